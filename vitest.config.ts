@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { configDefaults, defineConfig } from "vitest/config";
 import { LOCAL_AWS_ENVIRONMENT } from "./lib/local/local-aws.js";
+
+execFileSync(process.execPath, [join(import.meta.dirname, "migrations/embed.js")]);
 
 /** The same mapping as `paths` in tsconfig.json. */
 function sourceOf(specifier: string): string | undefined {

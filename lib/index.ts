@@ -17,8 +17,8 @@ export type { FactReader } from "./fact/reader.js";
 export type { Sender, Shipment } from "./fact/sender.js";
 export { type Submission, toSubmission } from "./fact/submission.js";
 
-export { migrate } from "./postgres/migrate.js";
-export { createRuntimeRole } from "./postgres/runtime-role.js";
+export { migrate, type MigrateResult } from "./postgres/schema/migrate.js";
+export { createRuntimeRole } from "./postgres/schema/runtime-role.js";
 export { systemQueries, tenantTransactions } from "./postgres/tenant-transactions.js";
 export type { FactTransaction, SystemQueries, TenantTransaction } from "./postgres/transaction.js";
 

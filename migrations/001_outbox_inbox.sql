@@ -6,19 +6,9 @@ do $$ begin
   end if;
 end $$;
 
--- Confines a table to the transaction's tenant. The sub-select makes the setting be read once, not once a row.
--- The owner's read policy is what lets discovery functions work where the owner lacks BYPASSRLS.
-create procedure platform_fact_isolate(p_table regclass) language plpgsql as $$
-begin
-  execute format('alter table %s enable row level security, force row level security', p_table);
-  execute format(
-    $policy$create policy tenant_isolation on %s
-      using (tenant_id = (select nullif(current_setting('app.current_tenant_id', true), '')))$policy$, p_table);
-  execute format('create policy owner_reads on %s for select to current_user using (true)', p_table);
-end $$;
-revoke all on procedure platform_fact_isolate from public;
+create schema if not exists factline;
 
-create table platform_client_fact_outbox (
+create table factline.platform_client_fact_outbox (
   tenant_id text collate "C" not null,
   fact_id text collate "C" not null,
   source_domain text collate "C" not null,
@@ -32,11 +22,10 @@ create table platform_client_fact_outbox (
   exported_at timestamptz,
   primary key (tenant_id, fact_id)
 );
-create index platform_client_fact_outbox_exported on platform_client_fact_outbox (exported_at)
+create index platform_client_fact_outbox_exported on factline.platform_client_fact_outbox (exported_at)
   where exported_at is not null;
-call platform_fact_isolate('platform_client_fact_outbox');
 
-create table platform_client_fact_processed (
+create table factline.platform_client_fact_processed (
   tenant_id text collate "C" not null,
   consumer_id text collate "C" not null,
   fact_id text collate "C" not null,
@@ -45,11 +34,10 @@ create table platform_client_fact_processed (
   processed_at timestamptz not null default now(),
   primary key (tenant_id, consumer_id, fact_id)
 );
-create index platform_client_fact_processed_age on platform_client_fact_processed (processed_at);
-call platform_fact_isolate('platform_client_fact_processed');
+create index platform_client_fact_processed_age on factline.platform_client_fact_processed (processed_at);
 
 -- Half of each page stays free, and no index names a column that changes with every fact, so updates stay on their page.
-create table platform_client_fact_watermark (
+create table factline.platform_client_fact_watermark (
   tenant_id text collate "C" not null,
   consumer_id text collate "C" not null,
   source_domain text collate "C" not null,
@@ -61,12 +49,11 @@ create table platform_client_fact_watermark (
   repair_at timestamptz, -- when the sweep looks at a blocked stream next
   primary key (tenant_id, consumer_id, source_domain, stream_id)
 ) with (fillfactor = 50);
-create index platform_client_fact_watermark_blocked on platform_client_fact_watermark (tenant_id, consumer_id, repair_at)
+create index platform_client_fact_watermark_blocked on factline.platform_client_fact_watermark (tenant_id, consumer_id, repair_at)
   where repair_at is not null;
-call platform_fact_isolate('platform_client_fact_watermark');
 
 -- References only: a buffered fact is read from the ledger again when its turn comes.
-create table platform_client_fact_gap (
+create table factline.platform_client_fact_gap (
   tenant_id text collate "C" not null,
   consumer_id text collate "C" not null,
   fact_id text collate "C" not null,
@@ -81,10 +68,9 @@ create table platform_client_fact_gap (
 -- To the planner, a tenant that its statistics do not know has one row, and any index that starts with the tenant is as
 -- good as another. A predicate that is always true keeps this one from queries that do not spell it out.
 create index platform_client_fact_gap_stream
-  on platform_client_fact_gap (tenant_id, consumer_id, source_domain, stream_id, version) where version > 0;
-call platform_fact_isolate('platform_client_fact_gap');
+  on factline.platform_client_fact_gap (tenant_id, consumer_id, source_domain, stream_id, version) where version > 0;
 
-create table platform_client_fact_dead_letter (
+create table factline.platform_client_fact_dead_letter (
   tenant_id text collate "C" not null,
   consumer_id text collate "C" not null,
   fact_id text collate "C" not null,
@@ -107,22 +93,20 @@ create table platform_client_fact_dead_letter (
   primary key (tenant_id, consumer_id, fact_id, digest)
 );
 create index platform_client_fact_dead_letter_due
-  on platform_client_fact_dead_letter (tenant_id, consumer_id, next_attempt_at) where dead_lettered_at is null;
+  on factline.platform_client_fact_dead_letter (tenant_id, consumer_id, next_attempt_at) where dead_lettered_at is null;
 create index platform_client_fact_dead_letter_stream
-  on platform_client_fact_dead_letter (tenant_id, source_domain, stream_id) where version > 0;
-call platform_fact_isolate('platform_client_fact_dead_letter');
+  on factline.platform_client_fact_dead_letter (tenant_id, source_domain, stream_id) where version > 0;
 
 -- The position of the tenant's log up to which the consumer holds every fact.
-create table platform_client_fact_confirmation (
+create table factline.platform_client_fact_confirmation (
   tenant_id text collate "C" not null,
   consumer_id text collate "C" not null,
   position bigint not null,
   primary key (tenant_id, consumer_id)
 );
-call platform_fact_isolate('platform_client_fact_confirmation');
 
 -- Written before `apply` runs and deleted after. A row that stays behind names the facts that a process died with.
-create table platform_client_fact_attempt (
+create table factline.platform_client_fact_attempt (
   tenant_id text collate "C" not null,
   consumer_id text collate "C" not null,
   attempt_id text collate "C" not null,
@@ -131,5 +115,4 @@ create table platform_client_fact_attempt (
   started_at timestamptz not null default now(),
   primary key (tenant_id, consumer_id, attempt_id)
 );
-alter table platform_client_fact_attempt alter column digests set storage external; -- hex does not compress
-call platform_fact_isolate('platform_client_fact_attempt');
+alter table factline.platform_client_fact_attempt alter column digests set storage external; -- hex does not compress

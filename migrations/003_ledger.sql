@@ -1,18 +1,18 @@
 -- Every fact is stamped with the registry's revision at intake, and a scope covers a range of revisions. So a scope edit
 -- holds from each tenant's current position on without visiting any tenant, and who sees a fact never changes.
-create table platform_fact_registry (
+create table factline.platform_fact_registry (
   only_row boolean primary key default true check (only_row),
   revision int not null
 );
-insert into platform_fact_registry (revision) values (0);
+insert into factline.platform_fact_registry (revision) values (0);
 
-create table platform_fact_type (
+create table factline.platform_fact_type (
   source_domain text collate "C" not null,
   fact_type text collate "C" not null,
   primary key (source_domain, fact_type)
 );
 
-create table platform_fact_consumer (
+create table factline.platform_fact_consumer (
   consumer_id text collate "C" primary key,
   source_domain text collate "C" not null,
   queue text, -- null: the deployment's own
@@ -21,8 +21,8 @@ create table platform_fact_consumer (
   registered_at timestamptz not null default now()
 );
 
-create table platform_fact_scope (
-  consumer_id text collate "C" not null references platform_fact_consumer on delete cascade,
+create table factline.platform_fact_scope (
+  consumer_id text collate "C" not null references factline.platform_fact_consumer on delete cascade,
   from_revision int not null,
   until_revision int, -- exclusive; null for the current scope
   fact_types text[] collate "C", -- null: all
@@ -30,12 +30,12 @@ create table platform_fact_scope (
 );
 
 -- In these two tables the tenant '*' stands for every tenant.
-create table platform_fact_tenant (
+create table factline.platform_fact_tenant (
   tenant_id text collate "C" primary key,
   registered_at timestamptz not null default now()
 );
 
-create table platform_fact_identity (
+create table factline.platform_fact_identity (
   tenant_id text collate "C" not null,
   role text collate "C" not null check (role in ('reader', 'producer')),
   app_id text collate "C" not null,
@@ -47,12 +47,12 @@ create table platform_fact_identity (
 );
 
 -- One counter a tenant, locked by each intake until it commits: positions are dense, and their order is commit order.
-create table platform_fact_log (
+create table factline.platform_fact_log (
   tenant_id text collate "C" primary key,
   position bigint not null
 ) with (fillfactor = 50);
 
-create table platform_fact (
+create table factline.platform_fact (
   tenant_id text collate "C" not null,
   fact_id text collate "C" not null,
   position bigint not null,
@@ -68,21 +68,21 @@ create table platform_fact (
   primary key (tenant_id, fact_id)
 );
 -- The predicates are always true. A query must spell one out to use that index: see platform_client_fact_gap_stream.
-create unique index platform_fact_position on platform_fact (tenant_id, position) where position > 0;
-create unique index platform_fact_stream on platform_fact (tenant_id, source_domain, stream_id, version) where version > 0;
+create unique index platform_fact_position on factline.platform_fact (tenant_id, position) where position > 0;
+create unique index platform_fact_stream on factline.platform_fact (tenant_id, source_domain, stream_id, version) where version > 0;
 
 -- The default compression takes 3 ms for 100 KiB. A server built without lz4 keeps it.
 do $$ begin
-  alter table platform_client_fact_outbox alter column submission set compression lz4;
-  alter table platform_fact alter column submission set compression lz4;
+  alter table factline.platform_client_fact_outbox alter column submission set compression lz4;
+  alter table factline.platform_fact alter column submission set compression lz4;
 exception when feature_not_supported then
   null;
 end $$;
 
 -- Where one consumer stands in one tenant's log. Intake makes the row with the first fact that the consumer can see.
-create table platform_fact_subscription (
+create table factline.platform_fact_subscription (
   tenant_id text collate "C" not null,
-  consumer_id text collate "C" not null references platform_fact_consumer on delete cascade,
+  consumer_id text collate "C" not null references factline.platform_fact_consumer on delete cascade,
   start bigint not null, -- the consumer sees nothing up to here,
   head bigint not null, -- and nothing beyond here
   dispatched bigint not null,
@@ -94,24 +94,6 @@ create table platform_fact_subscription (
   last_error_code text,
   primary key (tenant_id, consumer_id)
 );
-create index platform_fact_subscription_unsent on platform_fact_subscription (next_dispatch_at) where dispatched < head;
-create index platform_fact_subscription_unconfirmed on platform_fact_subscription (consumer_id) where confirmed < head;
-create index platform_fact_subscription_idle on platform_fact_subscription (confirmed_at);
-
-call platform_fact_isolate('platform_fact_tenant');
-call platform_fact_isolate('platform_fact_identity');
-call platform_fact_isolate('platform_fact_log');
-call platform_fact_isolate('platform_fact');
-call platform_fact_isolate('platform_fact_subscription');
-
-create policy every_tenant on platform_fact_tenant for select
-  using (tenant_id = '*' and current_setting('app.current_tenant_id', true) <> '');
-create policy every_tenant on platform_fact_identity for select
-  using (tenant_id = '*' and current_setting('app.current_tenant_id', true) <> '');
-
--- The registry's functions run as the owner, and write for many tenants in one statement.
-create policy owner_writes on platform_fact_tenant to current_user using (true);
-create policy owner_writes on platform_fact_identity to current_user using (true);
-create policy owner_writes on platform_fact_subscription to current_user using (true);
-
-create policy only_erasure on platform_fact as restrictive for update using (true) with check (submission is null);
+create index platform_fact_subscription_unsent on factline.platform_fact_subscription (next_dispatch_at) where dispatched < head;
+create index platform_fact_subscription_unconfirmed on factline.platform_fact_subscription (consumer_id) where confirmed < head;
+create index platform_fact_subscription_idle on factline.platform_fact_subscription (confirmed_at);

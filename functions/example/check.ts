@@ -23,7 +23,7 @@ export default async function check(stack: Stack): Promise<boolean> {
     owner(first, (tx) => creditAccount(tx, first, account, cents));
   const total = async (side: typeof owner, rows: string): Promise<number> => {
     const counts = tenants.map((id) =>
-      side(id, (tx) => tx.query(`select count(*)::int as n from platform_client_fact_${rows}`)),
+      side(id, (tx) => tx.query(`select count(*)::int as n from factline.platform_client_fact_${rows}`)),
     );
     return (await Promise.all(counts)).reduce((sum, result) => sum + result.rows[0].n, 0);
   };
@@ -34,7 +34,10 @@ export default async function check(stack: Stack): Promise<boolean> {
   }).catch((error) => error instanceof RangeError || Promise.reject(error));
 
   const schedule = (tx: FactTransaction, { factId }: AppendedFact, delay: string): Promise<unknown> =>
-    tx.query("update platform_client_fact_outbox set next_attempt_at = now() + $2 where fact_id = $1", [factId, delay]);
+    tx.query("update factline.platform_client_fact_outbox set next_attempt_at = now() + $2 where fact_id = $1", [
+      factId,
+      delay,
+    ]);
   const early = await owner(first, async (tx) => {
     const fact = await creditAccount(tx, first, "reordered", 100);
     await schedule(tx, fact, "1 hour");

@@ -23,7 +23,7 @@ async function entriesOf(database: Database, tenantId: string, before: Sql, limi
     tenantId,
     sql`
       select id::text, tenant_id as "tenantId", ${timeOf(sql`at`)} as at, actor, reason, action, target::text, affected
-      from platform_fact_audit a where tenant_id = ${tenantId} and (at, id) < (${before})
+      from factline.platform_fact_audit a where tenant_id = ${tenantId} and (at, id) < (${before})
       order by a.at desc, a.id desc limit ${limit}::int`,
   );
   return rows.map((row) => ({ ...row, target: JSON.parse(row.target) as AuditRecord["target"] }));
@@ -46,14 +46,14 @@ export async function auditLog(
       database,
       only ?? EVERY,
       only === undefined
-        ? sql`select coalesce(max(entries), 0)::int as total from platform_fact_audit_tenants(${LAST[0]}::timestamptz, ${LAST[1]}::uuid, 1)`
-        : sql`select count(*)::int as total from platform_fact_audit where tenant_id = ${only}`,
+        ? sql`select coalesce(max(entries), 0)::int as total from factline.audit_tenants(${LAST[0]}::timestamptz, ${LAST[1]}::uuid, 1)`
+        : sql`select count(*)::int as total from factline.platform_fact_audit where tenant_id = ${only}`,
     );
     const tenants =
       only === undefined
         ? await run<{ id: string }>(
             database.system,
-            sql`select tenant_id as id from platform_fact_audit_tenants(${before}, ${limit + 1}::int)`,
+            sql`select tenant_id as id from factline.audit_tenants(${before}, ${limit + 1}::int)`,
           )
         : [{ id: only }];
     const entries = await pMap(tenants, (tenant) => entriesOf(database, tenant.id, before, limit + 1), {

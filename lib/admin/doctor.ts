@@ -1,83 +1,9 @@
-import { errorCode } from "../fact/errors.js";
 import { consumersWithoutSource, readIntake, registeredConsumers } from "../ledger/operator/registry.js";
 import { outboxBacklog } from "../outbox/operator/counts.js";
-import { checkRole, checkSchema } from "../postgres/check-runtime.js";
-import type { PoolLike } from "../postgres/flight.js";
-import { SCHEMA_VERSION } from "../postgres/schema-version.js";
-import { systemQueries } from "../postgres/tenant-transactions.js";
-import { missingGrants, policyFaults } from "./doctor-schema.js";
+import { checkOf } from "./checks.js";
+import { checkDatabase } from "./doctor-database.js";
 import { PARTS, type Site } from "./reach.js";
 import type { Check } from "./types.js";
-
-const NAMED = 10;
-
-function some(items: readonly string[]): string {
-  return items.slice(0, NAMED).join("; ") + (items.length > NAMED ? `; and ${items.length - NAMED} more` : "");
-}
-
-/** A check that passes when it finds nothing. */
-export function checkOf(
-  name: string,
-  subject: string,
-  faults: readonly string[],
-  { ok, remedy, result = "problem" }: { ok: string; remedy: string; result?: Check["result"] },
-): Check {
-  return faults.length
-    ? { name, subject, result, found: some(faults), remedy }
-    : { name, subject, result: "ok", found: ok };
-}
-
-/** A check that passes when it does not throw. The last sentence of one of factline's errors is its remedy. */
-export async function attempt(
-  name: string,
-  subject: string,
-  remedy: string,
-  check: () => Promise<string>,
-): Promise<Check> {
-  try {
-    return { name, subject, result: "ok", found: await check() };
-  } catch (error) {
-    const message = (error as Error).message || errorCode(error, "It failed.");
-    const [, found, own] = /^(.+\.) ((?:Run|Check|Deploy) .+)$/s.exec(message) ?? [];
-    return { name, subject, result: "problem", found: found ?? message, remedy: own ?? remedy };
-  }
-}
-
-async function checkDatabase(subject: string, pool: PoolLike): Promise<Check[]> {
-  const system = systemQueries(pool);
-  const connection = await attempt("connection", subject, "Check the URL, and that the database is up.", async () => {
-    const { rows } = await system.query("select current_setting('server_version') as version", []);
-    return `Postgres ${rows[0].version}`;
-  });
-  if (connection.result !== "ok") return [connection];
-  const schema = await attempt("schema", subject, "Run `factline migrate`.", async () => {
-    await checkSchema(system);
-    return `version ${SCHEMA_VERSION}`;
-  });
-  if (schema.result !== "ok") return [connection, schema];
-  const role = await attempt("role", subject, "Run `factline role create`.", async () => {
-    await checkRole(system);
-    return "in both group roles; owns nothing and bypasses nothing";
-  });
-  if (role.result !== "ok") return [connection, schema, role];
-
-  const grants = checkOf(
-    "grants",
-    subject,
-    (await missingGrants(system)).map((grant) => `lacks ${grant}`),
-    {
-      ok: "every table and function",
-      remedy:
-        "As the schema's owner, grant these again, as migrations/005_roles.sql and each platform_fact_grant call do.",
-    },
-  );
-  const policies = checkOf("policies", subject, await policyFaults(system), {
-    ok: "every table with tenant data is isolated",
-    remedy:
-      "As the schema's owner, drop a policy that opens a table. For what is missing, drop its policies tenant_isolation and owner_reads, then `call platform_fact_isolate('TABLE')`.",
-  });
-  return [connection, schema, role, grants, policies];
-}
 
 async function checkRegistry(site: Site): Promise<Check[]> {
   const subject = "registry";
@@ -131,6 +57,6 @@ export async function doctor(site: Site): Promise<Check[]> {
     }),
   );
   const checks = databases.flat();
-  if (checks.every((check) => check.result === "ok")) return [...checks, ...(await checkRegistry(site))];
+  if (checks.every((check) => check.result !== "problem")) return [...checks, ...(await checkRegistry(site))];
   return [...checks, { name: "types", subject: "registry", result: "skipped", found: "Mend the database first." }];
 }

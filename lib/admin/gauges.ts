@@ -21,7 +21,7 @@ export async function readGauges(system: SystemQueries): Promise<Gauges> {
       select outbox_dead_letters::int as "outboxDeadLetters", oldest_unexported as "oldestUnexportedSeconds",
         oldest_undispatched as "oldestUndispatchedSeconds", inbox_dead_letters::int as "inboxDeadLetters",
         oldest_unapplied as "oldestUnappliedSeconds", quarantined::int as "quarantinedMessages"
-      from platform_fact_gauges()`,
+      from factline.gauges()`,
   );
   return gauges!;
 }

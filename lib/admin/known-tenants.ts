@@ -16,7 +16,7 @@ export async function askEachDatabase<T>(visit: Visit, read: (database: Database
 /** The tenants that any part knows, sorted. */
 export async function knownTenants(visit: Visit): Promise<string[]> {
   const rows = await askEachDatabase(visit, ({ system }) =>
-    run<{ id: string }>(system, sql`select tenant_id as id from platform_fact_known_tenants()`),
+    run<{ id: string }>(system, sql`select tenant_id as id from factline.known_tenants()`),
   );
   return [...new Set(rows.map((row) => row.id))].sort();
 }

@@ -3,7 +3,7 @@ import type { LedgerPublisher } from "../fact/publisher.js";
 import type { FactReader } from "../fact/reader.js";
 import { hasRegistry } from "../ledger/operator/registry.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { checkRuntime } from "../postgres/check-runtime.js";
+import { checkRuntime } from "../postgres/schema/check-runtime.js";
 import type { PoolLike } from "../postgres/flight.js";
 import type { TenantScope } from "../postgres/run.js";
 import { isConnectionTrouble, sqlStateOf } from "../postgres/sql-errors.js";

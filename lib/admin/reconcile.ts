@@ -11,7 +11,7 @@ import { confirmedPositions, coverage, lastVersions, lowerConfirmed, storedFacts
 import { exportAgain, raiseHeads, streamHeads, unexportedCoverage, unexportedRanges } from "../outbox/restore.js";
 import { outboxRows, voidedFactOf } from "../outbox/rows.js";
 import { audit, checkedAuthority } from "../postgres/audit.js";
-import type { TenantScope } from "../postgres/run.js";
+import { ownTransaction, type TenantScope } from "../postgres/run.js";
 import { sql } from "../postgres/sql.js";
 import type { PartName, Parts } from "./parts.js";
 
@@ -99,7 +99,7 @@ async function raiseHeadsTo(run: Run, outbox: TenantScope, versions: AsyncGenera
 }
 
 async function findHoles(run: Run, outbox: TenantScope): Promise<void> {
-  const { tenantId, tenant } = run.ledger;
+  const { tenantId } = run.ledger;
   const pending = await unexportedCoverage(outbox);
   for await (const heads of streamHeads(outbox)) {
     const covered = await coverage(run.ledger, heads);
@@ -110,7 +110,7 @@ async function findHoles(run: Run, outbox: TenantScope): Promise<void> {
       const whole = { ...head, previousVersion: 0 };
       const taken = [
         ...(await unexportedRanges(outbox, head)),
-        ...(await tenant(tenantId, (tx) => storedRanges(tx, tenantId, whole))),
+        ...(await ownTransaction(run.ledger, (tx) => storedRanges(tx, tenantId, whole))),
       ];
       for (const hole of holesIn(whole, taken).map((range) => ({ ...head, ...range }))) {
         if (!run.options.voidMissing) {
@@ -174,6 +174,6 @@ export async function reconcile(
   const { exportedAgain, headsRaised, positionsReset, rangesVoided, findings } = report;
   const target = { exportedAgain, headsRaised, positionsReset, rangesVoided, findings: findings.length };
   const affected = exportedAgain + headsRaised + positionsReset + rangesVoided;
-  await ledger.tenant(tenantId, (tx) => audit(tx, { ...by, tenantId, action: "reconcile", target, affected }));
+  await ownTransaction(ledger, (tx) => audit(tx, { ...by, tenantId, action: "reconcile", target, affected }));
   return report;
 }

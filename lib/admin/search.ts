@@ -28,7 +28,7 @@ export async function search(
     visit.ask(part, ({ system }) =>
       run<Found>(
         system,
-        sql`select tenant_id as "tenantId", source_domain as "sourceDomain" from platform_fact_find(${part}, ${list(tenants)}, ${id})`,
+        sql`select tenant_id as "tenantId", source_domain as "sourceDomain" from factline.find_id(${part}, ${list(tenants)}, ${id})`,
       ),
     );
   const [appended = [], stored] = await Promise.all([findIn("outbox"), findIn("ledger")]);

@@ -1,4 +1,4 @@
-import { attempt } from "../admin/doctor.js";
+import { attempt } from "../admin/checks.js";
 import type { Admin, Check } from "../admin/index.js";
 import { digestOf } from "../fact/digest.js";
 import type { NarrowingOptions } from "./command.js";

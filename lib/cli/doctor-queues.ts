@@ -1,4 +1,4 @@
-import { attempt, checkOf } from "../admin/doctor.js";
+import { attempt, checkOf } from "../admin/checks.js";
 import type { Check } from "../admin/index.js";
 import { errorCode } from "../fact/errors.js";
 import type { Settings } from "../lambda/settings.js";

@@ -8,6 +8,7 @@ const COMMANDS: Record<string, () => Promise<{ register(program: Command): void 
   init: () => import("./commands/init.js"),
   registry: () => import("./commands/registry.js"),
   dev: () => import("./commands/dev.js"),
+  setup: () => import("./commands/setup.js"),
   migrate: () => import("./commands/migrate.js"),
   role: () => import("./commands/role.js"),
   register: () => import("./commands/register.js"),

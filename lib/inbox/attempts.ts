@@ -62,7 +62,7 @@ function write(context: InboxContext, id: string, entries: readonly Entry[], alo
   return runAlone(
     context,
     sql`
-      select attempt_id, digests, alone, age_ms from platform_client_fact_begin_attempt(
+      select attempt_id, digests, alone, age_ms from factline.begin_attempt(
         ${context.tenantId}, ${context.consumerId}, ${PROCESS}, ${id}, ${entries.map(markOf).join("")}, ${alone}::boolean)`,
   );
 }
@@ -89,6 +89,6 @@ export async function endAttempts(context: InboxContext, ids: readonly string[])
   if (ids.length === 0) return;
   await runAlone(
     context,
-    sql`select platform_client_fact_end_attempts(${context.tenantId}, ${context.consumerId}, ${list(ids)})`,
+    sql`select factline.end_attempts(${context.tenantId}, ${context.consumerId}, ${list(ids)})`,
   ).catch(() => {});
 }

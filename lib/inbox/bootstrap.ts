@@ -36,7 +36,7 @@ async function raise(
   const raised = await run<StreamKey>(
     tx,
     sql`
-      insert into platform_client_fact_watermark as w (tenant_id, consumer_id, source_domain, stream_id, version, highest_version)
+      insert into factline.platform_client_fact_watermark as w (tenant_id, consumer_id, source_domain, stream_id, version, highest_version)
       select ${tenantId}, ${consumerId}, domain, stream, version, version from ${given}
       on conflict (tenant_id, consumer_id, source_domain, stream_id) do update
       set version = excluded.version, highest_version = greatest(w.highest_version, excluded.version),
@@ -53,7 +53,7 @@ async function raise(
       `The consumer has passed ${nameOf(behind)}: this snapshot would undo applied facts.`,
     );
   }
-  for (const table of [sql`platform_client_fact_gap`, sql`platform_client_fact_dead_letter`]) {
+  for (const table of [sql`factline.platform_client_fact_gap`, sql`factline.platform_client_fact_dead_letter`]) {
     await run(
       tx,
       sql`

@@ -19,7 +19,7 @@ export interface InboxProgress {
 async function confirmedHere(context: InboxContext): Promise<number> {
   const [row] = await runAlone<{ position: string }>(
     context,
-    sql`select position::text from platform_client_fact_confirmation
+    sql`select position::text from factline.platform_client_fact_confirmation
         where tenant_id = ${context.tenantId} and consumer_id = ${context.consumerId}`,
   );
   return Number(row?.position ?? 0);
@@ -30,7 +30,7 @@ async function notHeld(context: InboxContext, references: readonly FactReference
   const [row] = await runAlone<{ places: string | null }>(
     context,
     sql`
-      select platform_client_fact_unheld(${context.tenantId}, ${context.consumerId},
+      select factline.not_held(${context.tenantId}, ${context.consumerId},
         ${list(references.map((reference) => reference.factId))}, ${list(references.map((reference) => reference.digest))}) as places`,
   );
   return fieldsOf(row!.places).map(([place]) => references[Number(place) - 1]!);
@@ -51,7 +51,7 @@ export async function catchUp(context: InboxContext, options: DeliveryOptions): 
       await runAlone(
         context,
         sql`
-          insert into platform_client_fact_confirmation (tenant_id, consumer_id, position)
+          insert into factline.platform_client_fact_confirmation (tenant_id, consumer_id, position)
           values (${context.tenantId}, ${context.consumerId}, ${page.through}::bigint)
           on conflict (tenant_id, consumer_id) do update set position = excluded.position`,
       );
@@ -66,7 +66,7 @@ export async function progressOf(context: InboxContext): Promise<InboxProgress> 
   const confirmed = Math.min(ledger.confirmed, await confirmedHere(context));
   const [row] = await runAlone<{ blocked: number }>(
     context,
-    sql`select count(*)::int as blocked from platform_client_fact_watermark
+    sql`select count(*)::int as blocked from factline.platform_client_fact_watermark
         where tenant_id = ${context.tenantId} and consumer_id = ${context.consumerId} and repair_at is not null`,
   );
   return {

@@ -9,6 +9,6 @@ export function inboxesToSweep(
 ): Promise<{ tenantId: string; consumerId: string }[]> {
   return run(
     system,
-    sql`select tenant_id as "tenantId", consumer_id as "consumerId" from platform_client_fact_due_inboxes(${list(consumerIds)})`,
+    sql`select tenant_id as "tenantId", consumer_id as "consumerId" from factline.due_inboxes(${list(consumerIds)})`,
   );
 }

@@ -1,6 +1,6 @@
 import type { Authority, StreamKey } from "../fact/fact.js";
 import { audit } from "../postgres/audit.js";
-import { run, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, type TenantScope } from "../postgres/run.js";
 import { sql } from "../postgres/sql.js";
 import { inStream } from "../postgres/streams.js";
 import type { SystemQueries } from "../postgres/transaction.js";
@@ -15,14 +15,14 @@ export function eraseInbox(
   by: Authority,
 ): Promise<number> {
   const within = sql`tenant_id = ${tenantId} and ${target === "tenant" ? sql`true` : sql`version > 0 and ${inStream(target)}`}`;
-  return tenant(tenantId, async (tx) => {
+  return ownTransaction({ tenantId, tenant }, async (tx) => {
     const [row] = await run<{ affected: number }>(
       tx,
       sql`
         with unvouched as (
-          delete from platform_client_fact_dead_letter where ${within} and version is null returning 1
+          delete from factline.platform_client_fact_dead_letter where ${within} and version is null returning 1
         ), parked as (
-          update platform_client_fact_dead_letter set last_error = null, dead_lettered_at = null, next_attempt_at = now()
+          update factline.platform_client_fact_dead_letter set last_error = null, dead_lettered_at = null, next_attempt_at = now()
           where ${within} and version is not null returning 1
         )
         select ((select count(*) from unvouched) + (select count(*) from parked))::int as affected`,
@@ -37,7 +37,7 @@ export async function eraseQuarantined(system: SystemQueries, id: string): Promi
   const inJson = JSON.stringify(id).slice(1, -1);
   const dropped = await run(
     system,
-    sql`delete from platform_fact_quarantine where strpos(body, ${id}) > 0 or strpos(body, ${inJson}) > 0 returning 1 as one`,
+    sql`delete from factline.platform_fact_quarantine where strpos(body, ${id}) > 0 or strpos(body, ${inJson}) > 0 returning 1 as one`,
   );
   return dropped.length;
 }

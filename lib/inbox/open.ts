@@ -53,7 +53,7 @@ export async function open(tx: FactTransaction, context: InboxContext, group: re
   const [row] = await run<Record<"streams" | "processed" | "buffered" | "failures", string | null>>(
     tx,
     sql`
-      select streams, processed, buffered, failures from platform_client_fact_open(
+      select streams, processed, buffered, failures from factline.open_streams(
         ${context.tenantId}, ${context.consumerId}, ${context.timeoutMs}::int,
         ${list(locks.map((stream) => stream.sourceDomain))}, ${list(locks.map((stream) => stream.streamId))},
         ${list(locks.map((stream) => stream.reach))}::bigint[],

@@ -5,13 +5,13 @@ import { pruneQuarantine } from "./quarantine.js";
 const PROCESSED = {
   name: "processed",
   column: "processed_at",
-  table: sql`platform_client_fact_processed`,
+  table: sql`factline.platform_client_fact_processed`,
   at: sql`processed_at`,
 };
 const ATTEMPTS = {
   name: "attempt",
   column: "started_at",
-  table: sql`platform_client_fact_attempt`,
+  table: sql`factline.platform_client_fact_attempt`,
   at: sql`started_at`,
 };
 /** Well past the time in which a dead worker's messages come back. */

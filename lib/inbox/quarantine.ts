@@ -19,9 +19,9 @@ export async function pruneQuarantine(system: SystemQueries): Promise<number> {
   const dropped = await run(
     system,
     sql`
-      delete from platform_fact_quarantine
+      delete from factline.platform_fact_quarantine
       where received_at < now() - make_interval(days => ${QUARANTINE_DAYS}::int)
-        or id <= (select id from platform_fact_quarantine order by id desc offset ${QUARANTINE_ROWS}::int limit 1)
+        or id <= (select id from factline.platform_fact_quarantine order by id desc offset ${QUARANTINE_ROWS}::int limit 1)
       returning 1 as one`,
   );
   return dropped.length;
@@ -37,7 +37,7 @@ export async function quarantine(system: SystemQueries, messages: readonly Unrea
   await run(
     system,
     sql`
-      insert into platform_fact_quarantine (message_id, reason, body)
+      insert into factline.platform_fact_quarantine (message_id, reason, body)
       select * from json_to_recordset(${JSON.stringify(rows)}::json) as given (message_id text, reason text, body text)`,
   );
   await pruneQuarantine(system);

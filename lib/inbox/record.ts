@@ -66,7 +66,7 @@ export async function record(
     context.tenant,
     tx,
     sql`
-      select counted, successors from platform_client_fact_record(
+      select counted, successors from factline.record_batch(
         ${context.tenantId}, ${context.consumerId},
         ${list(processed.map((entry) => entry.factId))}, ${list(processed.map((entry) => entry.digest))},
         ${list(plan.pass.map(() => true))}::boolean[], ${list(attempts)},

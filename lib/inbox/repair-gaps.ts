@@ -30,9 +30,9 @@ function claim(context: InboxContext, began: string | undefined): Promise<(Strea
   return runAlone(
     context,
     sql`
-      update platform_client_fact_watermark set repair_at = clock_timestamp()
+      update factline.platform_client_fact_watermark set repair_at = clock_timestamp()
       where ctid = any (array(
-        select ctid from platform_client_fact_watermark where ${own(context)} and repair_at <= ${until}
+        select ctid from factline.platform_client_fact_watermark where ${own(context)} and repair_at <= ${until}
         order by repair_at limit ${MAX_BATCH_FACTS}::int for update skip locked))
       returning ${STREAM_VERSION}, to_json(${until}) #>> '{}' as began`,
   );
@@ -45,7 +45,7 @@ function nextFacts(context: InboxContext, streams: readonly StreamVersion[], lim
   const head = sql`and version > 0 order by version limit 1`;
   return runAlone(
     context,
-    eachStream(context, asked, sql`fact_id as "factId", digest`, sql`platform_client_fact_gap`, head),
+    eachStream(context, asked, sql`fact_id as "factId", digest`, sql`factline.platform_client_fact_gap`, head),
   );
 }
 
@@ -55,7 +55,7 @@ async function stillMoving(context: InboxContext, streams: readonly StreamVersio
   const behind = sql`and version < highest_version limit 1`;
   const now = await runAlone<StreamVersion>(
     context,
-    eachStream(context, streams, STREAM_VERSION, sql`platform_client_fact_watermark`, behind),
+    eachStream(context, streams, STREAM_VERSION, sql`factline.platform_client_fact_watermark`, behind),
   );
   return now.filter((stream) => stream.version > before.get(streamKeyOf(stream))!);
 }

@@ -16,8 +16,8 @@ export function watermarks(scope: TenantScope): AsyncGenerator<StreamVersion[]> 
     return runAlone(
       scope,
       sql`
-        select consumer_id as "consumerId", ${STREAM_VERSION} from platform_client_fact_watermark
-        where ${ahead} and consumer_id = (select min(consumer_id) from platform_client_fact_watermark where ${ahead})
+        select consumer_id as "consumerId", ${STREAM_VERSION} from factline.platform_client_fact_watermark
+        where ${ahead} and consumer_id = (select min(consumer_id) from factline.platform_client_fact_watermark where ${ahead})
         order by source_domain, stream_id limit ${MAX_BATCH_FACTS}::int`,
     );
   });
@@ -30,9 +30,9 @@ export async function capConfirmation(scope: TenantScope, consumerId: string, po
     scope,
     sql`
       with lowered as (
-        update platform_client_fact_confirmation set position = ${position}::bigint where ${own} and position > ${position}::bigint
+        update factline.platform_client_fact_confirmation set position = ${position}::bigint where ${own} and position > ${position}::bigint
       )
-      select position::float8 from platform_client_fact_confirmation where ${own}`,
+      select position::float8 from factline.platform_client_fact_confirmation where ${own}`,
   );
   return row?.position ?? 0;
 }

@@ -13,7 +13,7 @@ export async function retryDue(context: InboxContext, options: DeliveryOptions):
     const due = await runAlone<FactReference & { began: string }>(
       context,
       sql`
-        select fact_id as "factId", digest, to_json(${until}) #>> '{}' as began from platform_client_fact_dead_letter
+        select fact_id as "factId", digest, to_json(${until}) #>> '{}' as began from factline.platform_client_fact_dead_letter
         where tenant_id = ${context.tenantId} and consumer_id = ${context.consumerId} and dead_lettered_at is null
           and next_attempt_at <= ${until}
         order by next_attempt_at limit ${MAX_BATCH_FACTS}::int`,

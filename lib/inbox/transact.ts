@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isConnectionTrouble, isContention } from "../postgres/sql-errors.js";
+import { isConnectionTrouble, isContention, sqlStateOf } from "../postgres/sql-errors.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 import { Application, type Blame, unmasked } from "./apply.js";
 import type { InboxContext } from "./context.js";
@@ -8,7 +8,10 @@ import { open } from "./open.js";
 import { type Plan, planGroup, type Readiness } from "./plan.js";
 import { record, type Recorded } from "./record.js";
 
-const CONTENTION_TRIES = 5;
+const DEADLOCK_TRIES = 5;
+/** At a host's stricter isolation level, transactions on different streams conflict too, and must spread out to pass. */
+const SERIALISATION_TRIES = 12;
+const LONGEST_PAUSE_MS = 400;
 
 export interface Committed extends Recorded {
   plan: Plan;
@@ -55,8 +58,8 @@ export async function transact(context: InboxContext, turn: Turn): Promise<Commi
     } catch (error) {
       if (trail.blame) return trail.blame;
       if (isContention(error)) {
-        if (tries === CONTENTION_TRIES) throw error;
-        await sleep(Math.random() * 5 * tries);
+        if (tries >= (sqlStateOf(error) === "40001" ? SERIALISATION_TRIES : DEADLOCK_TRIES)) throw error;
+        await sleep(Math.random() * Math.min(LONGEST_PAUSE_MS, 3 * 2 ** tries));
       } else if (trail.applied?.length && !isConnectionTrouble(error)) {
         // The handler's writes failed late: a deferred constraint, or an error that it swallowed.
         return { suspects: trail.applied, error: unmasked(error) };

@@ -4,7 +4,7 @@ import { type Consumer, type ConsumerHandlers, DEFAULT_APPLY_TIMEOUT_MS, HANDLER
 import { TRANSACTION_MS } from "../inbox/context.js";
 import type { DeliveryOptions } from "../inbox/deliver.js";
 import { FactInbox } from "../inbox/inbox.js";
-import { checkRuntime } from "../postgres/check-runtime.js";
+import { checkRuntime } from "../postgres/schema/check-runtime.js";
 import type { TenantTransaction } from "../postgres/transaction.js";
 import type { Addressee } from "../sqs/message.js";
 import { ledgerAccess } from "./ledger-access.js";

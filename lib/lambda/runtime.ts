@@ -5,7 +5,7 @@ import { assertKnownKeys } from "../fact/options.js";
 import type { Publisher } from "../fact/publisher.js";
 import type { FactReader } from "../fact/reader.js";
 import type { TokenSource } from "../http/client/token-signer.js";
-import { checkRuntime } from "../postgres/check-runtime.js";
+import { checkRuntime } from "../postgres/schema/check-runtime.js";
 import type { PoolLike } from "../postgres/flight.js";
 import { systemQueries, tenantTransactions } from "../postgres/tenant-transactions.js";
 import type { SystemQueries, TenantTransaction } from "../postgres/transaction.js";

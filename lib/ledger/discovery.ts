@@ -12,10 +12,7 @@ const BEHIND_PER_PASS = 5000;
 const IDLE_PER_PASS = 200;
 
 export async function tenantsToDispatch(system: SystemQueries): Promise<string[]> {
-  const rows = await run<{ tenant_id: string }>(
-    system,
-    sql`select tenant_id from platform_fact_undispatched_tenants()`,
-  );
+  const rows = await run<{ tenant_id: string }>(system, sql`select tenant_id from factline.undispatched_tenants()`);
   return rows.map((row) => row.tenant_id);
 }
 
@@ -26,6 +23,6 @@ export function dueCheckpoints(
   return run(
     system,
     sql`select tenant_id as "tenantId", consumer_id as "consumerId", queue
-        from platform_fact_due_checkpoints(${BEHIND_PER_PASS}::int, ${idleMs}::float8 * interval '1 ms', ${IDLE_PER_PASS}::int)`,
+        from factline.due_checkpoints(${BEHIND_PER_PASS}::int, ${idleMs}::float8 * interval '1 ms', ${IDLE_PER_PASS}::int)`,
   );
 }

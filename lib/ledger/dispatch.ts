@@ -77,14 +77,14 @@ export async function dispatch(scope: TenantScope, options: DispatchOptions): Pr
     const pages = await runAlone<Page>(
       scope,
       sql`select consumer_id, queue, attempts, after::text, through::text, lines
-          from platform_fact_claim_dispatch(${tenantId}, ${leaseMs}::int, ${MAX_LOG_PAGE}::int, ${CONSUMERS_AT_ONCE}::int)`,
+          from factline.claim_dispatch(${tenantId}, ${leaseMs}::int, ${MAX_LOG_PAGE}::int, ${CONSUMERS_AT_ONCE}::int)`,
     );
     if (pages.length === 0) return { ...result, more: false };
     const failedBefore = result.failures.length;
     const outcomes = await Promise.all(pages.map((page) => sendPage(page, options, result)));
     const [row] = await runAlone<{ more: boolean }>(
       scope,
-      sql`select platform_fact_advance_dispatch(${tenantId}, ${JSON.stringify(outcomes)}::json) as more`,
+      sql`select factline.advance_dispatch(${tenantId}, ${JSON.stringify(outcomes)}::json) as more`,
     );
     const othersWait = pages.length === CONSUMERS_AT_ONCE && result.failures.length - failedBefore < pages.length;
     result.more = row!.more || othersWait;

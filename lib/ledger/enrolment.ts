@@ -14,7 +14,7 @@ export async function enrolmentOf(scope: TenantScope, { appId, subject }: Identi
   const rows = await runAlone<{ consumer_id: string | null; domains: string; erase_allowed: boolean }>(
     scope,
     sql`
-      select consumer_id, to_json(source_domains)::text as domains, erase_allowed from platform_fact_identity
+      select consumer_id, to_json(source_domains)::text as domains, erase_allowed from factline.platform_fact_identity
       where tenant_id in (${scope.tenantId}, '*') and app_id = ${appId} and subject = ${subject}
       order by tenant_id = '*'`,
   );

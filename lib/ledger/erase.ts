@@ -1,7 +1,7 @@
 import type { Authority, StreamKey } from "../fact/fact.js";
 import { MAX_LOG_PAGE } from "../fact/limits.js";
 import { audit } from "../postgres/audit.js";
-import { run, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, type TenantScope } from "../postgres/run.js";
 import { list, type Sql, sql } from "../postgres/sql.js";
 import { inStream } from "../postgres/streams.js";
 
@@ -24,17 +24,17 @@ export async function eraseFacts(
   const [cursor, within] = pagingOf(target);
   let total = 0;
   for (let after: string | null = "0"; after !== null;) {
-    const beyond = sql`tenant_id = ${tenantId} and ${within} and ${cursor} > ${after}::bigint`;
+    const beyond: Sql = sql`tenant_id = ${tenantId} and ${within} and ${cursor} > ${after}::bigint`;
     const first: boolean = after === "0";
-    after = await tenant(tenantId, async (tx): Promise<string | null> => {
+    const done = await ownTransaction({ tenantId, tenant }, async (tx) => {
       const [page] = await run<{ last: string | null; erased: number }>(
         tx,
         sql`
           with page as (
             select max(at) as last
-            from (select ${cursor} as at from platform_fact where ${beyond} order by 1 limit ${MAX_LOG_PAGE}::int) places
+            from (select ${cursor} as at from factline.platform_fact where ${beyond} order by 1 limit ${MAX_LOG_PAGE}::int) places
           ), erased as (
-            update platform_fact set submission = null
+            update factline.platform_fact set submission = null
             where ${beyond} and ${cursor} <= (select last from page) and submission is not null returning 1
           )
           select last::text, (select count(*)::int from erased) as erased from page`,
@@ -42,9 +42,10 @@ export async function eraseFacts(
       const affected = page!.erased;
       if (first || affected)
         await audit(tx, { ...by, tenantId, action: "ledger.erase", target: { erased: target }, affected });
-      total += affected;
-      return page!.last;
+      return page!;
     });
+    total += done.erased;
+    after = done.last;
   }
   return total;
 }

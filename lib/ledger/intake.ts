@@ -5,7 +5,7 @@ import { streamKeyOf } from "../fact/fact.js";
 import { inBatches, MAX_BATCH_FACTS } from "../fact/limits.js";
 import type { IntakeResult, Refusal, VoidedFact } from "../fact/publisher.js";
 import { assertFits, type Submission } from "../fact/submission.js";
-import { run, runAlone, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, runAlone, type TenantScope } from "../postgres/run.js";
 import { list, type Sql, sql } from "../postgres/sql.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 
@@ -66,7 +66,7 @@ function roundsOf(arrivals: readonly Arrival[]): Arrival[][] {
 function intakeQuery(tenantId: string, facts: readonly Arrival[]): Sql {
   const column = (name: keyof Arrival): Sql => list(facts.map((fact) => fact[name]));
   return sql`
-    select platform_fact_intake(${tenantId}, ${column("factId")}, ${column("digest")}, ${column("sourceDomain")},
+    select factline.intake(${tenantId}, ${column("factId")}, ${column("digest")}, ${column("sourceDomain")},
       ${column("streamId")}, ${column("factType")}, ${column("previousVersion")}::bigint[], ${column("version")}::bigint[],
       ${column("submission")}) as answers`;
 }
@@ -78,7 +78,7 @@ export async function store(
   tx?: FactTransaction,
 ): Promise<Map<Arrival, IntakeResult>> {
   const rounds = roundsOf(facts);
-  if (!tx && rounds.length > 1) return scope.tenant(scope.tenantId, (own) => store(scope, facts, own));
+  if (!tx && rounds.length > 1) return ownTransaction(scope, (own) => store(scope, facts, own));
   const results = new Map<Arrival, IntakeResult>();
   for (const round of rounds) {
     const query = intakeQuery(scope.tenantId, round);

@@ -33,7 +33,7 @@ export async function lookup(
 ): Promise<(LedgerEntry | null)[]> {
   const [row] = await runAlone<{ lines: string | null }>(
     scope,
-    sql`select platform_fact_lookup(${scope.tenantId}, ${consumerId}, ${list(factIds)}, ${MAX_BATCH_BYTES}::int) as lines`,
+    sql`select factline.lookup(${scope.tenantId}, ${consumerId}, ${list(factIds)}, ${MAX_BATCH_BYTES}::int) as lines`,
   );
   const lines = row!.lines?.split("\n") ?? [];
   return lines.map((line, index) => (line ? entryOf(line, scope.tenantId, factIds[index]!) : null));

@@ -1,7 +1,7 @@
 import type { Authority } from "../fact/fact.js";
 import { FactError } from "../fact/errors.js";
 import { audit } from "../postgres/audit.js";
-import { run, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, type TenantScope } from "../postgres/run.js";
 import { sql } from "../postgres/sql.js";
 
 /** Pauses or resumes a consumer in one tenant. Its cursor stays, so it goes on where it stopped. */
@@ -11,12 +11,12 @@ export function setPaused(
   paused: boolean,
   by: Authority,
 ): Promise<void> {
-  return tenant(tenantId, async (tx) => {
+  return ownTransaction({ tenantId, tenant }, async (tx) => {
     const changed = await run(
       tx,
       sql`
-        insert into platform_fact_subscription (tenant_id, consumer_id, start, head, dispatched, confirmed, paused)
-        select ${tenantId}, consumer_id, 0, 0, 0, 0, ${paused}::boolean from platform_fact_consumer where consumer_id = ${consumerId}
+        insert into factline.platform_fact_subscription (tenant_id, consumer_id, start, head, dispatched, confirmed, paused)
+        select ${tenantId}, consumer_id, 0, 0, 0, 0, ${paused}::boolean from factline.platform_fact_consumer where consumer_id = ${consumerId}
         on conflict (tenant_id, consumer_id) do update set paused = excluded.paused
         returning 1 as one`,
     );

@@ -14,7 +14,7 @@ export function storedRanges(
   return run(
     tx,
     sql`
-      select previous_version::float8 as "previousVersion", version::float8 as version from platform_fact
+      select previous_version::float8 as "previousVersion", version::float8 as version from factline.platform_fact
       where tenant_id = ${tenantId} and ${inStream(within)} and version > 0
         and version > ${within.previousVersion}::bigint and previous_version < ${within.version}::bigint`,
   );

@@ -76,7 +76,7 @@ export async function register(system: SystemQueries, registry: Registry): Promi
   const document = JSON.stringify({ tenants: tenants === EVERY ? [EVERY] : tenants, sources, consumers, identities });
   const [changes] = await run<RegistryChanges>(
     system,
-    sql`select tenants, fact_types as "factTypes", consumers, identities from platform_fact_register(${document}::jsonb)`,
+    sql`select tenants, fact_types as "factTypes", consumers, identities from factline.register(${document}::jsonb)`,
   );
   return changes!;
 }
@@ -93,7 +93,7 @@ export async function amendRegistry(
   const { actor, reason } = checkedAuthority(by);
   const [row] = await run<{ changed: number }>(
     system,
-    sql`select platform_fact_amend_registry(${action}, ${JSON.stringify(target)}::jsonb, ${actor}, ${reason}) as changed`,
+    sql`select factline.amend_registry(${action}, ${JSON.stringify(target)}::jsonb, ${actor}, ${reason}) as changed`,
   );
   return row!.changed > 0;
 }

@@ -18,7 +18,7 @@ export async function storedFacts(scope: TenantScope, factIds: readonly string[]
     sql`
       select id, digest, submission is null as tombstone
       from unnest(${list(factIds)}) id,
-        lateral (select digest, submission from platform_fact where tenant_id = ${scope.tenantId} and fact_id = id limit 1) f`,
+        lateral (select digest, submission from factline.platform_fact where tenant_id = ${scope.tenantId} and fact_id = id limit 1) f`,
   );
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -28,7 +28,7 @@ export function lastVersions(scope: TenantScope): AsyncGenerator<StreamVersion[]
     runAlone<StreamVersion>(
       scope,
       sql`
-        select ${STREAM_KEY}, max(version)::float8 as version from platform_fact
+        select ${STREAM_KEY}, max(version)::float8 as version from factline.platform_fact
         where tenant_id = ${scope.tenantId} and ${beyondStream(last)} and version > 0
         group by source_domain, stream_id order by source_domain, stream_id limit ${MAX_BATCH_FACTS}::int`,
     ),
@@ -41,7 +41,7 @@ export async function coverage(scope: TenantScope, heads: readonly StreamVersion
     scope,
     sql`
       select (
-        select coalesce(sum(f.version - f.previous_version), 0)::float8 from platform_fact f
+        select coalesce(sum(f.version - f.previous_version), 0)::float8 from factline.platform_fact f
         where tenant_id = ${scope.tenantId} and source_domain = given.domain and stream_id = given.stream
           and f.version > 0 and f.version <= given.version
       ) as covered from ${givenStreams(heads)}`,
@@ -52,7 +52,7 @@ export async function coverage(scope: TenantScope, heads: readonly StreamVersion
 export async function confirmedPositions(scope: TenantScope): Promise<Map<string, number>> {
   const rows = await runAlone<{ consumer_id: string; confirmed: number }>(
     scope,
-    sql`select consumer_id, confirmed::float8 from platform_fact_subscription where tenant_id = ${scope.tenantId}`,
+    sql`select consumer_id, confirmed::float8 from factline.platform_fact_subscription where tenant_id = ${scope.tenantId}`,
   );
   return new Map(rows.map((row) => [row.consumer_id, row.confirmed]));
 }
@@ -61,7 +61,7 @@ export async function confirmedPositions(scope: TenantScope): Promise<Map<string
 export async function lowerConfirmed(scope: TenantScope, consumerId: string, position: number): Promise<void> {
   await runAlone(
     scope,
-    sql`update platform_fact_subscription set confirmed = least(confirmed, greatest(start, ${position}::bigint))
+    sql`update factline.platform_fact_subscription set confirmed = least(confirmed, greatest(start, ${position}::bigint))
         where tenant_id = ${scope.tenantId} and consumer_id = ${consumerId}`,
   );
 }

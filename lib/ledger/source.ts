@@ -4,21 +4,21 @@ import type { StreamVersion } from "../fact/fact.js";
 import { MAX_LOG_PAGE } from "../fact/limits.js";
 import type { LedgerSource } from "../fact/reader.js";
 import { audit } from "../postgres/audit.js";
-import { run, runAlone, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, runAlone, type TenantScope } from "../postgres/run.js";
 import { fieldsOf, list, sql } from "../postgres/sql.js";
 import { lookup } from "./lookup.js";
 
 /** The ledger's own answers to one consumer. Every one of them passes the registry's gate afresh. */
 export function ledgerSource(scope: TenantScope, consumerId: string): LedgerSource {
-  const { tenantId, tenant } = scope;
-  const reading = sql`platform_fact_reading(${tenantId}, ${consumerId})`;
+  const { tenantId } = scope;
+  const reading = sql`factline.check_reader(${tenantId}, ${consumerId})`;
   const subscription = sql`tenant_id = ${tenantId} and consumer_id = ${consumerId}`;
 
   async function beyond(streams: readonly StreamVersion[], limit: number, anyType: boolean): Promise<string[][]> {
     const [row] = await runAlone<{ lines: string | null }>(
       scope,
       sql`
-        select platform_fact_read_streams(${tenantId}, ${consumerId}, ${list(streams.map((stream) => stream.sourceDomain))},
+        select factline.read_streams(${tenantId}, ${consumerId}, ${list(streams.map((stream) => stream.sourceDomain))},
           ${list(streams.map((stream) => stream.streamId))}, ${list(streams.map((stream) => stream.version))}::bigint[],
           ${limit}::int, ${MAX_LOG_PAGE}::int, ${anyType}::boolean) as lines`,
     );
@@ -47,7 +47,7 @@ export function ledgerSource(scope: TenantScope, consumerId: string): LedgerSour
       const [row] = await runAlone<{ after: string; through: string; head: string; lines: string | null }>(
         scope,
         sql`
-          select after::text, through::text, head::text, platform_fact_references(${tenantId}, ${consumerId}, after, through) as lines
+          select after::text, through::text, head::text, factline.read_references(${tenantId}, ${consumerId}, after, through) as lines
           from ${reading},
             lateral (select least(head, greatest(start, least(confirmed, ${confirmed}::bigint))) as after) a,
             lateral (select least(head, after + ${MAX_LOG_PAGE}::int) as through) t`,
@@ -62,7 +62,7 @@ export function ledgerSource(scope: TenantScope, consumerId: string): LedgerSour
         scope,
         sql`
           with moved as (
-            update platform_fact_subscription
+            update factline.platform_fact_subscription
             set confirmed = greatest(confirmed, least(head, ${through}::bigint)), confirmed_at = now()
             where ${subscription} and greatest(start, confirmed) >= ${from}::bigint
           )
@@ -81,7 +81,7 @@ export function ledgerSource(scope: TenantScope, consumerId: string): LedgerSour
     async replay({ afterPosition = 0, actor, reason }) {
       if (!isCount(afterPosition))
         throw new FactError("INVALID_OPTION", "afterPosition must be a whole number from 0.");
-      await tenant(tenantId, async (tx) => {
+      await ownTransaction(scope, async (tx) => {
         const [consumer] = await run<{ replay_allowed: boolean }>(tx, sql`select replay_allowed from ${reading}`);
         if (!consumer!.replay_allowed) {
           throw new FactError(
@@ -91,7 +91,7 @@ export function ledgerSource(scope: TenantScope, consumerId: string): LedgerSour
         }
         const rewound = await run(
           tx,
-          sql`update platform_fact_subscription set dispatched = least(dispatched, greatest(start, ${afterPosition}::bigint))
+          sql`update factline.platform_fact_subscription set dispatched = least(dispatched, greatest(start, ${afterPosition}::bigint))
               where ${subscription} returning 1 as one`,
         );
         const target = { consumerId, afterPosition };

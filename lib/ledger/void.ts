@@ -6,7 +6,7 @@ import { inBatches } from "../fact/limits.js";
 import type { VoidedFact } from "../fact/publisher.js";
 import { holesIn } from "../fact/ranges.js";
 import { audit } from "../postgres/audit.js";
-import type { TenantScope } from "../postgres/run.js";
+import { ownTransaction, type TenantScope } from "../postgres/run.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 import { type Arrival, store } from "./intake.js";
 import { storedRanges } from "./ranges.js";
@@ -28,9 +28,9 @@ async function fillersFor(tx: FactTransaction, fact: Arrival): Promise<Arrival[]
 }
 
 export async function voidFacts(scope: TenantScope, facts: readonly VoidedFact[], by: Authority): Promise<void> {
-  const { tenantId, tenant } = scope;
+  const { tenantId } = scope;
   for (const batch of inBatches(facts.map((fact) => tombstoneOf(fact, tenantId)))) {
-    await tenant(tenantId, async (tx) => {
+    await ownTransaction(scope, async (tx) => {
       const target = { factIds: batch.map((fact) => fact.factId) };
       await audit(tx, { ...by, tenantId, action: "ledger.void", target, affected: batch.length });
       // This takes the tenant's lock, so no other fact can fall into a hole between the two steps.

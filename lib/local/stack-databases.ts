@@ -1,6 +1,6 @@
 import pg from "pg";
-import { migrate } from "../postgres/migrate.js";
-import { createRuntimeRole, type RuntimeRole } from "../postgres/runtime-role.js";
+import { migrate } from "../postgres/schema/migrate.js";
+import { createRuntimeRole, type RuntimeRole } from "../postgres/schema/runtime-role.js";
 import { changeUrl, withClient } from "./database-url.js";
 import { LocalStackError } from "./errors.js";
 import type { Upstream } from "./neon-bridge.js";

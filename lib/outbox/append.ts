@@ -72,7 +72,7 @@ export function planAppend(
   });
   const { tenantId } = facts[0]!;
   return {
-    query: sql`select platform_client_fact_append(${tenantId}, ${adoptTenant}::boolean, ${limit}::int, ${lines.join("\n")}) as lines`,
+    query: sql`select factline.append(${tenantId}, ${adoptTenant}::boolean, ${limit}::int, ${lines.join("\n")}) as lines`,
     read(rows) {
       announceAppend(tenantId);
       const results = new Array<AppendedFact>(facts.length);

@@ -1,7 +1,7 @@
 import type { Authority, StreamKey } from "../fact/fact.js";
 import type { LedgerPublisher } from "../fact/publisher.js";
 import { audit } from "../postgres/audit.js";
-import { run, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, type TenantScope } from "../postgres/run.js";
 import { list, sql } from "../postgres/sql.js";
 import { inStream } from "../postgres/streams.js";
 import { outboxRows, voidedFactOf } from "./rows.js";
@@ -13,7 +13,7 @@ export async function eraseOutbox(
   target: StreamKey | "tenant",
   by: Authority,
 ): Promise<number> {
-  const { tenantId, tenant } = scope;
+  const { tenantId } = scope;
   let total = 0;
   for await (const rows of outboxRows(
     scope,
@@ -22,11 +22,11 @@ export async function eraseOutbox(
     // Tombstones first: they keep the stream whole, and a relay that has read the content already gets their receipts.
     const unsent = rows.filter((row) => !row.exported);
     if (unsent.length) await publisher.void(unsent.map(voidedFactOf), by);
-    await tenant(tenantId, async (tx) => {
+    await ownTransaction(scope, async (tx) => {
       await run(
         tx,
         sql`
-          update platform_client_fact_outbox
+          update factline.platform_client_fact_outbox
           set submission = null, exported_at = coalesce(exported_at, now()), dead_lettered_at = null, last_error_code = null
           where tenant_id = ${tenantId} and fact_id = any (${list(rows.map((row) => row.factId))})`,
       );

@@ -29,7 +29,7 @@ export function relayStep(
     scope,
     sql`
       select fact_id as "factId", digest, attempts, submission
-      from platform_client_fact_relay_step(
+      from factline.relay_step(
         ${scope.tenantId}, ${lease.holder}, ${lease.ms}::int, ${limit}::int, ${MAX_BATCH_BYTES}::int, ${list(exported)},
         ${list(failed.map((row) => row.factId))}, ${list(failed.map((row) => row.code))},
         ${list(failed.map((row) => row.delayMs))}::int[])`,

@@ -12,7 +12,7 @@ import { beyondStream, givenStreams, inStream, STREAM_KEY, STREAM_VERSION } from
 export async function exportAgain(scope: TenantScope, factIds: readonly string[]): Promise<void> {
   await runAlone(
     scope,
-    sql`update platform_client_fact_outbox set exported_at = null, next_attempt_at = least(next_attempt_at, now())
+    sql`update factline.platform_client_fact_outbox set exported_at = null, next_attempt_at = least(next_attempt_at, now())
         where tenant_id = ${scope.tenantId} and fact_id = any (${list(factIds)}) and submission is not null`,
   );
 }
@@ -21,7 +21,7 @@ export function streamHeads(scope: TenantScope): AsyncGenerator<StreamVersion[]>
   return pages((last) =>
     runAlone<StreamVersion>(
       scope,
-      sql`select ${STREAM_VERSION} from platform_client_fact_stream where tenant_id = ${scope.tenantId} and ${beyondStream(last)}
+      sql`select ${STREAM_VERSION} from factline.platform_client_fact_stream where tenant_id = ${scope.tenantId} and ${beyondStream(last)}
           order by source_domain, stream_id limit ${MAX_BATCH_FACTS}::int`,
     ),
   );
@@ -39,12 +39,12 @@ export function raiseHeads(
         select domain as source_domain, stream as stream_id, given.version, coalesce(head.version, 0) as previous_version
         from ${givenStreams(streams)}
           left join lateral (
-            select version from platform_client_fact_stream
+            select version from factline.platform_client_fact_stream
             where tenant_id = ${scope.tenantId} and source_domain = given.domain and stream_id = given.stream limit 1
           ) head on true
         where coalesce(head.version, 0) < given.version
       ), raised as (
-        insert into platform_client_fact_stream as head (tenant_id, source_domain, stream_id, version)
+        insert into factline.platform_client_fact_stream as head (tenant_id, source_domain, stream_id, version)
         select ${scope.tenantId}, source_domain, stream_id, version from behind
         on conflict (tenant_id, source_domain, stream_id) do update set version = greatest(head.version, excluded.version)
       )
@@ -56,7 +56,7 @@ export function raiseHeads(
 export async function unexportedCoverage(scope: TenantScope): Promise<Map<string, number>> {
   const rows = await runAlone<StreamKey & { covered: number }>(
     scope,
-    sql`select ${STREAM_KEY}, sum(version - previous_version)::float8 as covered from platform_client_fact_outbox
+    sql`select ${STREAM_KEY}, sum(version - previous_version)::float8 as covered from factline.platform_client_fact_outbox
         where tenant_id = ${scope.tenantId} and exported_at is null group by source_domain, stream_id`,
   );
   return new Map(rows.map((row) => [streamKeyOf(row), row.covered]));
@@ -65,7 +65,7 @@ export async function unexportedCoverage(scope: TenantScope): Promise<Map<string
 export function unexportedRanges(scope: TenantScope, stream: StreamKey): Promise<VersionRange[]> {
   return runAlone(
     scope,
-    sql`select previous_version::float8 as "previousVersion", version::float8 as version from platform_client_fact_outbox
+    sql`select previous_version::float8 as "previousVersion", version::float8 as version from factline.platform_client_fact_outbox
         where tenant_id = ${scope.tenantId} and ${inStream(stream)} and exported_at is null`,
   );
 }

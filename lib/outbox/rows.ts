@@ -19,7 +19,7 @@ export function outboxRows(scope: TenantScope, condition: Sql): AsyncGenerator<O
       sql`
         select tenant_id as "tenantId", fact_id as "factId", digest, fact_type as "factType", ${STREAM_VERSION},
           previous_version::float8 as "previousVersion", exported_at is not null as exported, submission is null as blank
-        from platform_client_fact_outbox
+        from factline.platform_client_fact_outbox
         where tenant_id = ${scope.tenantId} and fact_id > ${last?.factId ?? ""} and ${condition}
         order by fact_id limit ${MAX_BATCH_FACTS}::int`,
     ),

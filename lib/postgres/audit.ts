@@ -34,7 +34,7 @@ export async function audit(tx: FactTransaction, entry: AuditEntry): Promise<voi
   const { actor, reason } = checkedAuthority(entry);
   await run(
     tx,
-    sql`insert into platform_fact_audit (tenant_id, actor, reason, action, target, affected)
+    sql`insert into factline.platform_fact_audit (tenant_id, actor, reason, action, target, affected)
         values (${entry.tenantId}, ${actor}, ${reason}, ${entry.action}, ${JSON.stringify(entry.target)}::jsonb, ${entry.affected}::int)`,
   );
 }

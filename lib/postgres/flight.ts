@@ -1,4 +1,5 @@
 import { serialize } from "pg-protocol/dist/serializer.js";
+import { type Field, OWN_PARSERS } from "./values.js";
 
 /** The parts of a `pg` or Neon pool that factline uses. */
 export interface PoolLike {
@@ -25,11 +26,6 @@ export interface PooledClient {
   removeListener(event: "error", listener: () => void): unknown;
 }
 
-interface Field {
-  name: string;
-  dataTypeID: number;
-}
-
 interface Wire {
   stream: { writable: boolean; write(bytes: Uint8Array): unknown };
 }
@@ -39,6 +35,8 @@ export interface WireStatement {
   values?: (string | null)[];
   /** Nobody reads its rows. */
   silent?: true;
+  /** It is factline's, so the host's type parsers do not see its rows. */
+  own?: true;
 }
 
 /**
@@ -71,7 +69,10 @@ class Flight {
 
   handleRowDescription({ fields }: { fields: Field[] }): void {
     this.#fields = fields;
-    this.#parsers = fields.map((field) => this.client.getTypeParser(field.dataTypeID, "text"));
+    const { own } = this.statements[this.#results.length]!;
+    this.#parsers = fields.map(({ dataTypeID }) =>
+      own ? (OWN_PARSERS[dataTypeID] ?? String) : this.client.getTypeParser(dataTypeID, "text"),
+    );
   }
 
   handleDataRow({ fields: texts }: { fields: (string | null)[] }): void {

@@ -1,8 +1,7 @@
 /** What the operator's queries of outbox, ledger and inbox have in common. */
 import type { Authority } from "../fact/fact.js";
 import { audit } from "./audit.js";
-import type { TenantScope } from "./run.js";
-import { isContention } from "./sql-errors.js";
+import { ownTransaction, type TenantScope } from "./run.js";
 import { list, type Sql, sql } from "./sql.js";
 import type { FactTransaction, SystemQueries } from "./transaction.js";
 
@@ -98,28 +97,18 @@ export function selected(tenantId: string, selection: Selection): Sql {
 }
 
 const AUDITED_IDS = 1000;
-const DEADLOCK_ATTEMPTS = 5;
 
-/**
- * Changes facts' rows and audits that, in one transaction. Workers lock the same rows in an order of their own, so a
- * deadlock is tried again.
- */
-export async function changeAudited<Row extends { factId: string }>(
-  { tenantId, tenant }: TenantScope,
+/** Changes facts' rows and audits that, in one transaction. */
+export function changeAudited<Row extends { factId: string }>(
+  scope: TenantScope,
   action: string,
   order: Order,
   change: (tx: FactTransaction) => Promise<Row[]>,
 ): Promise<Row[]> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await tenant(tenantId, async (tx) => {
-        const rows = await change(tx);
-        const target = { ...order.target, factIds: rows.slice(0, AUDITED_IDS).map((row) => row.factId) };
-        if (rows.length > 0) await audit(tx, { ...order, tenantId, action, target, affected: rows.length });
-        return rows;
-      });
-    } catch (error) {
-      if (!isContention(error) || attempt === DEADLOCK_ATTEMPTS) throw error;
-    }
-  }
+  return ownTransaction(scope, async (tx) => {
+    const rows = await change(tx);
+    const target = { ...order.target, factIds: rows.slice(0, AUDITED_IDS).map((row) => row.factId) };
+    if (rows.length > 0) await audit(tx, { ...order, tenantId: scope.tenantId, action, target, affected: rows.length });
+    return rows;
+  });
 }

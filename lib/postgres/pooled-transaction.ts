@@ -1,10 +1,19 @@
 import { FactError } from "../fact/errors.js";
 import { fly, type PooledClient, type PoolLike, type QueryResult, type WireStatement } from "./flight.js";
-import { isConnectionTrouble } from "./sql-errors.js";
-import { type FactTransaction, SET_TENANT } from "./transaction.js";
+import { isConnectionTrouble, sqlStateOf } from "./sql-errors.js";
+import { type FactTransaction, OWN_SETTINGS, SET_TENANT } from "./transaction.js";
 
 const BEGIN: WireStatement = { text: "begin", silent: true };
+const BEGIN_OWN: WireStatement = { text: "begin isolation level read committed", silent: true };
 const COMMIT: WireStatement = { text: "commit", silent: true };
+
+/**
+ * A lone statement needs no BEGIN and COMMIT where the default level is read committed. Under any other, this select list
+ * fails before the statement runs, and the pool is remembered.
+ */
+const DEMAND_READ_COMMITTED = "set_config('transaction_isolation', 'read committed', true)";
+const TOO_LATE_FOR_A_LEVEL = "25001";
+const poolsAtAnotherLevel = new WeakSet<PoolLike>();
 
 export function transactionEnded(): FactError {
   return new FactError(
@@ -34,6 +43,8 @@ export class PooledTransaction implements FactTransaction {
   constructor(
     private readonly pool: PoolLike,
     private readonly tenantId: string | undefined,
+    /** Whether only factline's own statements run in it. */
+    private readonly own: boolean,
   ) {}
 
   query(text: string, values?: unknown[]): Promise<QueryResult> {
@@ -48,7 +59,8 @@ export class PooledTransaction implements FactTransaction {
   }
 
   /** For factline's own statements, which need none of the driver's conversions. */
-  send(statement: WireStatement): Promise<QueryResult> {
+  send({ text, values }: WireStatement): Promise<QueryResult> {
+    const statement: WireStatement = { text, values, own: true };
     return this.#inTurn(async () =>
       (await (this.#begun ? fly(this.#connected(), [statement]) : this.#begin([statement]))).at(-1)!,
     );
@@ -58,7 +70,8 @@ export class PooledTransaction implements FactTransaction {
    * Sends the last statement and commits, in one round trip. If it is also the first, it may be sent again after a lost
    * connection, so it must be safe to run twice.
    */
-  finish(statement: WireStatement): Promise<QueryResult> {
+  finish({ text, values }: WireStatement): Promise<QueryResult> {
+    const statement: WireStatement = { text, values, own: true };
     const result = this.#inTurn(async () => {
       if (!this.#begun) return (await this.#open([statement], false)).at(-1)!;
       const [last] = await fly(this.#connected(), [statement, COMMIT]);
@@ -123,19 +136,31 @@ export class PooledTransaction implements FactTransaction {
     }
   }
 
+  #settings(): WireStatement {
+    const own = `${DEMAND_READ_COMMITTED}, ${OWN_SETTINGS}`;
+    if (this.tenantId === undefined) return { text: `select ${own}`, silent: true };
+    return { text: this.own ? `${SET_TENANT}, ${own}` : SET_TENANT, values: [this.tenantId], silent: true };
+  }
+
   async #open(statements: WireStatement[], stayOpen: boolean): Promise<QueryResult[]> {
-    const tenant: WireStatement[] =
-      this.tenantId === undefined ? [] : [{ text: SET_TENANT, values: [this.tenantId], silent: true }];
     // Each idle connection may have died while the sandbox was frozen, so each earns one more try.
     for (let spare = this.pool.idleCount; ; spare--) {
       const client = await this.#connect();
       // In pg's pipeline mode every statement syncs, so there is no implicit transaction to share.
-      const explicit = stayOpen || client.pipeline;
+      const explicit = stayOpen || client.pipeline || poolsAtAnotherLevel.has(this.pool);
+      const opening = explicit ? [this.own ? BEGIN_OWN : BEGIN] : [];
       const closing = explicit && !stayOpen ? [COMMIT] : [];
       try {
-        const results = await fly(client, [...(explicit ? [BEGIN] : []), ...tenant, ...statements, ...closing]);
+        const results = await fly(client, [...opening, this.#settings(), ...statements, ...closing]);
         return results.slice(0, results.length - closing.length);
       } catch (error) {
+        if (!explicit && sqlStateOf(error) === TOO_LATE_FOR_A_LEVEL) {
+          poolsAtAnotherLevel.add(this.pool);
+          this.#disconnect();
+          continue;
+        }
+        // The COMMIT was not reached, so the connection needs a ROLLBACK before it goes back.
+        this.#begun ||= closing.length > 0 && !isConnectionTrouble(error);
         if (!isConnectionTrouble(error)) throw error;
         const abandoned = this.#client !== client;
         this.#broken = true;

@@ -32,7 +32,7 @@ export async function prune({ name, column, table, at }: Expiring, options: Prun
     const spans = await run<{ tenant_id: string; oldest: string; newest: string }>(
       system,
       sql`select tenant_id, oldest, newest
-          from platform_client_fact_expired(${name}, ${column}, ${retentionMs}::float8 * interval '1 ms', ${WINDOW_ROWS}::int)`,
+          from factline.expired_rows(${name}, ${column}, ${retentionMs}::float8 * interval '1 ms', ${WINDOW_ROWS}::int)`,
     );
     for (const { tenant_id: tenantId, oldest, newest } of spans) {
       for (let deleted = PRUNE_STEP_ROWS; deleted === PRUNE_STEP_ROWS && !signal?.aborted; total += deleted) {

@@ -44,16 +44,29 @@ export function isConnectionTrouble(error: unknown): boolean {
   return state === undefined ? !(error instanceof FactError) : /^(08|53|57P|58|XX|25006|25P03)/.test(state);
 }
 
-/** factline's SQL functions raise `CODE: message` with SQLSTATE FL000. Other errors pass unchanged. */
+export function schemaMissing(cause?: unknown): FactError {
+  return new FactError(
+    "SCHEMA_MISSING",
+    "This database lacks factline's schema, or part of it. Run `factline migrate`.",
+    {
+      cause,
+    },
+  );
+}
+
+/** For factline's own statements. Its SQL functions raise `CODE: message` with SQLSTATE FL000. Other errors pass unchanged. */
 export function translated(error: unknown): unknown {
   const { code, message } = serverErrorOf(error) ?? {};
   const text = String(message);
   const raised = code === "FL000" && /([A-Z_]{4,}): (.*)/s.exec(text);
   if (raised) return new FactError(raised[1]!, raised[2]!, { cause: error });
-  if ((code === "42883" || code === "42P01") && /platform_(client_)?fact/.test(text)) {
-    return new FactError("SCHEMA_MISSING", "This database lacks factline's schema. Run `factline migrate`.", {
-      cause: error,
-    });
+  if (/^(3F000|42883|42P01)$/.test(String(code)) && /\bfactline\b/.test(text)) return schemaMissing(error);
+  if (code === "42501" && /denied for (schema factline|table platform_|function)/.test(text)) {
+    return new FactError(
+      "ROLE_LACKS_GRANTS",
+      `Postgres says: ${text}. Run \`factline migrate\` as the schema's owner, which repairs the grants, and check that this login is in the group roles.`,
+      { cause: error },
+    );
   }
   return error;
 }

@@ -18,9 +18,9 @@ function adopt(pool: PoolLike): void {
 /** Transactions on a `pg` or Neon pool, each confined to one tenant by row-level security. */
 export function tenantTransactions(pool: PoolLike): TenantTransaction {
   adopt(pool);
-  const tenant: TenantTransaction = async (tenantId, work) => {
+  const tenant: TenantTransaction = async (tenantId, work, options) => {
     assertTenantId(tenantId);
-    const tx = new PooledTransaction(pool, tenantId);
+    const tx = new PooledTransaction(pool, tenantId, options?.own === true);
     try {
       const result = await work(tx);
       await tx.commit();
@@ -38,12 +38,12 @@ export function isPooled(tenant: TenantTransaction): boolean {
   return ours.has(tenant);
 }
 
-/** Like `pool.query` for text values, but it outlives idle connections that have died. Statements may run twice. */
+/** Runs factline's statements that have no tenant. It outlives idle connections that have died, so one may run twice. */
 export function systemQueries(pool: PoolLike): SystemQueries {
   adopt(pool);
   return {
     async query(text, values) {
-      const tx = new PooledTransaction(pool, undefined);
+      const tx = new PooledTransaction(pool, undefined, true);
       try {
         return await tx.finish({ text, values: values as WireStatement["values"] });
       } finally {

@@ -21,7 +21,7 @@ export async function appendedFacts(tenant: TenantTransaction, filter: AppendedF
   const rows = await runAlone<{ submission: string }>(
     { tenantId, tenant },
     sql`
-      select submission from platform_client_fact_outbox
+      select submission from factline.platform_client_fact_outbox
       where tenant_id = ${tenantId} and submission is not null and source_domain = coalesce(${sourceDomain}, source_domain)
         and stream_id = coalesce(${streamId}, stream_id) and fact_type = coalesce(${factType}, fact_type)
       order by source_domain, stream_id, version`,

@@ -76,7 +76,7 @@ class Drain {
   async #retryParked(tenantId: string): Promise<void> {
     const parked = await runAlone<FactReference & { consumerId: string }>(
       { tenantId, tenant: this.path.tenant },
-      sql`update platform_client_fact_dead_letter set next_attempt_at = now() where tenant_id = ${tenantId}
+      sql`update factline.platform_client_fact_dead_letter set next_attempt_at = now() where tenant_id = ${tenantId}
           returning consumer_id as "consumerId", fact_id as "factId", digest`,
     );
     for (const { consumerId, ...reference } of parked) await this.#deliver(tenantId, consumerId, [reference]);

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { changeUrl, withClient } from "../local/database-url.js";
 import { startPostgres } from "../local/postgres-cluster.js";
-import { migrate } from "../postgres/migrate.js";
-import { createRuntimeRole } from "../postgres/runtime-role.js";
+import { migrate } from "../postgres/schema/migrate.js";
+import { createRuntimeRole } from "../postgres/schema/runtime-role.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 
 export interface DatabaseOptions {

@@ -55,7 +55,7 @@ async function lockHeads(
   const heads = await run<{ id: string; version: string }>(
     tx,
     sql`
-      insert into platform_client_fact_stream as head (tenant_id, source_domain, stream_id, version)
+      insert into factline.platform_client_fact_stream as head (tenant_id, source_domain, stream_id, version)
       select ${tenantId}, ${sourceDomain}, id, 0 from unnest(${list(streams.map((stream) => stream.streamId))}) id
       on conflict (tenant_id, source_domain, stream_id) do update set version = head.version
       returning stream_id as id, version::text`,

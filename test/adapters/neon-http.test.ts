@@ -18,7 +18,7 @@ const change = () =>
   sql`insert into effects (tenant, consumer, stream, version) values (${tenantId}, 'balances', 'change', 0)`;
 const written = async () => ({
   changes: (await world.effects({ tenantId })).change?.length ?? 0,
-  facts: (await world.rows("platform_client_fact_outbox")).filter((row) => row.tenant_id === tenantId).length,
+  facts: (await world.rows("factline.platform_client_fact_outbox")).filter((row) => row.tenant_id === tenantId).length,
 });
 
 test("the change and its facts commit in one request, and are delivered as written", async () => {
@@ -66,7 +66,7 @@ test("a refused append takes the change with it, and keeps its code", async () =
 test("the append leaves no tenant behind, and respects one that is set", async () => {
   const [, rows] = await sql.transaction([
     appendStatement(sql, intent()),
-    sql`select from platform_client_fact_outbox`,
+    sql`select from factline.platform_client_fact_outbox`,
   ]);
   expect(rows).toEqual([]);
   const other = sql.transaction([

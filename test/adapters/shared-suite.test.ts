@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { appendFactIntent, appendFactIntents, defineFact, FactRejected, RetryLater, startStreams } from "factline";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { checkRuntime } from "../../lib/postgres/check-runtime.js";
+import { checkRuntime } from "../../lib/postgres/schema/check-runtime.js";
 import { createWorld, outcomes } from "../core/world.js";
 import { signal } from "../typed/signal.js";
 import { ORMS } from "./orms.js";
@@ -21,7 +21,7 @@ const codeOf = (promise) =>
     (error) => error.code,
   );
 const rowsOf = async (table, tenantId) =>
-  (await superuser.query(`select * from platform_client_fact_${table} where tenant_id = $1`, [tenantId])).rows;
+  (await superuser.query(`select * from factline.platform_client_fact_${table} where tenant_id = $1`, [tenantId])).rows;
 
 describe.each(Object.keys(ORMS))("%s", async (name) => {
   const orm = await ORMS[name](world.db);
@@ -94,7 +94,7 @@ describe.each(Object.keys(ORMS))("%s", async (name) => {
       await orm.transaction(async (db) => {
         await appendFactIntent(orm.from(db), one.intent());
         await appendFactIntent(orm.from(db), other.intent());
-        expect(await orm.raw(db, "select digest from platform_client_fact_outbox")).toHaveLength(0);
+        expect(await orm.raw(db, "select digest from factline.platform_client_fact_outbox")).toHaveLength(0);
       });
       expect([(await one.rows("outbox")).length, (await other.rows("outbox")).length]).toEqual([1, 1]);
     });
@@ -142,7 +142,9 @@ describe.each(Object.keys(ORMS))("%s", async (name) => {
     test("see one tenant each, and leave none on the connection", async () => {
       const [one, other] = [tenant(), tenant()];
       const visible = async (db) =>
-        [...(await orm.raw(db, "select tenant_id as id from platform_client_fact_outbox"))].map((row) => row.id);
+        [...(await orm.raw(db, "select tenant_id as id from factline.platform_client_fact_outbox"))].map(
+          (row) => row.id,
+        );
       for (const t of [one, other]) await orm.tenant(t.tenantId, (tx) => appendFactIntent(tx, t.intent()));
       for (const t of [one, other]) expect(await orm.tenant(t.tenantId, ({ db }) => visible(db))).toEqual([t.tenantId]);
       expect(await visible(orm.root)).toEqual([]);
@@ -193,7 +195,7 @@ describe.each(Object.keys(ORMS))("%s", async (name) => {
       await inbox.bootstrap([{ sourceDomain: "billing", streamId: "c", version: 1 }], async () => {});
       expect(await inbox.handle(references[1])).toBe("GAP");
       await superuser.query(
-        "update platform_client_fact_watermark set repair_at = now() where tenant_id = $1 and repair_at is not null",
+        "update factline.platform_client_fact_watermark set repair_at = now() where tenant_id = $1 and repair_at is not null",
         [t.tenantId],
       );
       expect(await inbox.sweep()).toMatchObject({ APPLIED: 2 });

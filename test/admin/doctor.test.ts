@@ -9,27 +9,39 @@ const faults = async (admin) =>
 test("a sound database passes every check", async () => {
   const checks = await (await createSite()).admin.doctor();
   expect(checks.map(({ name, result }) => `${name} ${result}`)).toEqual(
-    ["connection", "schema", "role", "grants", "policies", "types", "tenants", "consumers"].map((name) => `${name} ok`),
+    [
+      "connection",
+      "schema",
+      "role",
+      "routines",
+      "owners",
+      "grants",
+      "policies",
+      "path",
+      "types",
+      "tenants",
+      "consumers",
+    ].map((name) => `${name} ok`),
   );
 });
 
 test.for([
+  ["update factline.platform_fact_migration set version = 3", "schema", /version 3/],
   [
-    "create or replace function platform_fact_schema_version() returns int language sql return 3",
-    "schema",
-    /version 3/,
-  ],
-  [
-    "revoke delete on platform_client_fact_gap from factline_tenant",
+    "revoke delete on factline.platform_client_fact_gap from factline_tenant",
     "grants",
-    /^lacks delete on platform_client_fact_gap$/,
+    /^factline_tenant lacks delete on table factline.platform_client_fact_gap$/,
   ],
-  ["revoke execute on function platform_fact_gauges from factline_system", "grants", /function platform_fact_gauges/],
-  ["alter table platform_fact no force row level security", "policies", /platform_fact does not enable and force/],
-  ["drop policy tenant_isolation on platform_fact_log", "policies", /platform_fact_log lacks the policy/],
-  ["create policy peek on platform_fact to factline_system using (true)", "policies", /policy peek, which opens it/],
-  ["drop policy owner_reads on platform_client_fact_outbox", "policies", /lets its owner read/],
-  ["update platform_fact_consumer set active = false", "consumers", /"balances" is paused/],
+  [
+    "revoke execute on function factline.gauges from factline_system",
+    "routines",
+    /factline.gauges is granted to the owner alone/,
+  ],
+  ["alter table factline.platform_fact no force row level security", "policies", /platform_fact does not force/],
+  ["drop policy tenant_isolation on factline.platform_fact_log", "policies", /platform_fact_log lacks the policy/],
+  ["create policy peek on factline.platform_fact to factline_system using (true)", "policies", /stray policy peek/],
+  ["drop policy owner_access on factline.platform_client_fact_outbox", "policies", /lacks the policy owner_access/],
+  ["update factline.platform_fact_consumer set active = false", "consumers", /"balances" is paused/],
 ] as const)("it finds, with a remedy: %s", async ([damage, name, found]) => {
   const { db, admin } = await createSite();
   await db.owner.query(damage);

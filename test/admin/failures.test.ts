@@ -94,21 +94,21 @@ test("a skip moves the stream past the fact, drops a forged reference, and can b
   await site.admin.failures.retry({ factId: "oops" }, site.by);
   await site.heal();
   expect(await site.effects()).toEqual({ s: [1, 3], t: [1] });
-  expect(await site.rows("platform_client_fact_dead_letter")).toEqual([]);
+  expect(await site.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
   expect((await site.admin.traceFact({ tenantId: "acme", factId: "bad" })).consumers).toMatchObject([
     { state: "skipped" },
   ]);
-  const [skip] = await site.rows("platform_fact_audit", "at");
+  const [skip] = await site.rows("factline.platform_fact_audit", "at");
   expect(skip.target.factIds.sort()).toEqual(["bad", "nothing", "oops"]);
 });
 
 test("a dry run changes nothing, and the action that follows leaves alone what has failed since", async () => {
   const site = await createSite();
   await site.deliver([{ factId: "seen", payload: { reject: "no" } }]);
-  const before = await site.rows("platform_client_fact_dead_letter");
+  const before = await site.rows("factline.platform_client_fact_dead_letter");
   const plan = await site.admin.failures.skip({}, { dryRun: true });
   expect(plan).toMatchObject({ dryRun: true, affected: 1 });
-  expect(await site.rows("platform_client_fact_dead_letter")).toEqual(before);
+  expect(await site.rows("factline.platform_client_fact_dead_letter")).toEqual(before);
   expect(await site.audited()).toEqual([]);
 
   await site.deliver([{ factId: "unseen", streamId: "t", payload: { reject: "no" } }]);
@@ -126,7 +126,7 @@ test("a requeue keeps the row's identity, and is followed to the receipt or the 
     { factId: "b", streamId: "t", factType: "moved" },
   ]);
   await site.append([{ factId: "c", streamId: "u" }]);
-  const [before] = await site.rows("platform_client_fact_outbox", "fact_id");
+  const [before] = await site.rows("factline.platform_client_fact_outbox", "fact_id");
   await site.ledger.register({ sources: { billing: ["refunded"] } });
 
   const { affected, requeued } = await site.admin.failures.retry({ side: "outbox" }, site.by);
@@ -134,11 +134,11 @@ test("a requeue keeps the row's identity, and is followed to the receipt or the 
     affected: 2,
     requeued: { exported: 1, pending: 0, rejected: { FACT_TYPE_NOT_REGISTERED: 1 } },
   });
-  const [a, b, c] = await site.rows("platform_client_fact_outbox", "fact_id");
+  const [a, b, c] = await site.rows("factline.platform_client_fact_outbox", "fact_id");
   expect(a).toEqual({ ...before, exported_at: expect.any(Date), dead_lettered_at: null, last_error_code: null });
   expect(b).toMatchObject({ attempts: 2, dead_lettered_at: expect.any(Date) });
   expect(c).toMatchObject({ exported_at: null, attempts: 0 });
-  expect(await site.rows("platform_client_fact_relay")).toEqual([]);
+  expect(await site.rows("factline.platform_client_fact_relay")).toEqual([]);
 });
 
 test("a retry ends the back-off of facts that met an outage, and a void leaves them alone", async () => {
@@ -177,7 +177,7 @@ test("a void leaves a tombstone and no content, and the stream goes on", async (
     tombstone: true,
     submission: null,
   });
-  expect(JSON.stringify(await site.rows("platform_client_fact_outbox"))).not.toContain("secret");
+  expect(JSON.stringify(await site.rows("factline.platform_client_fact_outbox"))).not.toContain("secret");
   expect(await site.audited()).toEqual([
     ["acme", "ledger.void", 1],
     ["acme", "outbox.void", 1],
@@ -187,7 +187,7 @@ test("a void leaves a tombstone and no content, and the stream goes on", async (
 test("an action whose audit entry cannot be written changes nothing", async () => {
   const site = await createSite();
   await site.deliver([{ payload: { reject: "no" } }]);
-  await site.db.owner.query("revoke insert on platform_fact_audit from factline_tenant, factline_system");
+  await site.db.owner.query("revoke insert on factline.platform_fact_audit from factline_tenant, factline_system");
   await expect(site.admin.failures.skip({}, site.by)).rejects.toThrow(/permission denied/);
   expect((await site.admin.failures.list({ state: "dead" })).items).toMatchObject([{ skipping: false }]);
 });

@@ -74,7 +74,7 @@ test("with the ledger's setting forgotten, nothing goes to the owner's unused le
   await expect(admin.failures.void({}, site.by)).rejects.toMatchObject({ code: "PART_UNREACHABLE" });
   await expect(admin.erase(stream, site.by)).rejects.toMatchObject({ code: "PART_UNREACHABLE" });
   expect((await admin.failures.retry({}, site.by)).requeued).toEqual({ exported: 0, pending: 1, rejected: {} });
-  expect((await owner.superuser.query("select from platform_fact")).rowCount).toBe(0);
+  expect((await owner.superuser.query("select from factline.platform_fact")).rowCount).toBe(0);
 });
 
 test("with the inbox's setting forgotten, status names the consumers whose failures it cannot see", async () => {

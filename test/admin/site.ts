@@ -37,7 +37,7 @@ export async function createSite(options = {} as any) {
       await world.inbox({ tenantId }).catchUp();
     },
     async audited() {
-      const rows = await world.rows("platform_fact_audit", "at");
+      const rows = await world.rows("factline.platform_fact_audit", "at");
       return rows.map((row) => [row.tenant_id, row.action, row.affected]);
     },
     by: OPERATOR,

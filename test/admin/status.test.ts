@@ -15,10 +15,10 @@ const QUIET = {
 
 function backdate({ db }) {
   return db.superuser.query(`
-    update platform_client_fact_outbox set created_at = created_at - interval '1 hour';
-    update platform_fact set received_at = received_at - interval '1 hour';
-    update platform_fact_consumer set registered_at = registered_at - interval '1 hour';
-    update platform_client_fact_watermark set blocked_since = blocked_since - interval '1 hour'`);
+    update factline.platform_client_fact_outbox set created_at = created_at - interval '1 hour';
+    update factline.platform_fact set received_at = received_at - interval '1 hour';
+    update factline.platform_fact_consumer set registered_at = registered_at - interval '1 hour';
+    update factline.platform_client_fact_watermark set blocked_since = blocked_since - interval '1 hour'`);
 }
 
 test("the gauges follow an old fact through outbox, ledger and inbox, and end at zero", async () => {
@@ -126,10 +126,10 @@ test("activity puts exports, applies, failures and lag in their steps", async ()
   const then = new Date(Math.floor(Date.now() / 60_000) * 60_000 - 10 * 60_000);
   const at = `timestamptz '${then.toISOString()}' + interval '30 s'`;
   await site.db.superuser.query(`
-    update platform_client_fact_outbox set exported_at = ${at}, created_at = ${at} - interval '7 s';
-    update platform_fact set received_at = ${at} - interval '20 s';
-    update platform_client_fact_processed set processed_at = ${at};
-    update platform_client_fact_dead_letter set first_failed_at = ${at}`);
+    update factline.platform_client_fact_outbox set exported_at = ${at}, created_at = ${at} - interval '7 s';
+    update factline.platform_fact set received_at = ${at} - interval '20 s';
+    update factline.platform_client_fact_processed set processed_at = ${at};
+    update factline.platform_client_fact_dead_letter set first_failed_at = ${at}`);
 
   const busy = async (options) =>
     (await site.admin.activity(options)).steps.filter((step) => step.exported || step.applied || step.failed);
@@ -154,7 +154,7 @@ test("the functions that cross tenants give no fact id, stream id, payload or er
   expect(JSON.stringify(answers)).not.toContain("secret");
 
   const search = site.tenant("globex", (tx) =>
-    tx.query("select * from platform_fact_find('ledger', '{acme}', 'secret')"),
+    tx.query("select * from factline.find_id('ledger', '{acme}', 'secret')"),
   );
   await expect(search).rejects.toThrow(/WRONG_TENANT/);
 });

@@ -32,11 +32,13 @@ test("a trace follows a fact through every stage", async () => {
   await site.inbox().handle(reference);
   expect(await trace()).toMatchObject({
     receipt: { position: 1 },
-    submission: (await site.rows("platform_fact"))[0].submission,
+    submission: (await site.rows("factline.platform_fact"))[0].submission,
     consumers: [{ state: "applied", dispatched: true, processedAt: expect.any(String) }, { dispatched: false }],
   });
 
-  await site.db.superuser.query("delete from platform_client_fact_processed; delete from platform_client_fact_outbox");
+  await site.db.superuser.query(
+    "delete from factline.platform_client_fact_processed; delete from factline.platform_client_fact_outbox",
+  );
   expect(await trace()).toMatchObject({ outbox: null, consumers: [{ state: "passed" }, {}] });
 });
 

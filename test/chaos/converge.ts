@@ -11,25 +11,25 @@ const IDLE_ROUND_MS = 100;
 const MEASURES: Record<Part, string> = {
   owner: `
     select json_build_object('unexported facts', count(*)) as work, -count(*)::float8 as done
-    from platform_client_fact_outbox where exported_at is null`,
+    from factline.platform_client_fact_outbox where exported_at is null`,
   ledger: `
     select json_build_object(
         'undispatched subscriptions', count(*) filter (where dispatched < head),
         'unconfirmed subscriptions', count(*) filter (where confirmed < head)) as work,
       sum(dispatched + confirmed)::float8 as done
-    from platform_fact_subscription`,
+    from factline.platform_fact_subscription`,
   consumer: `
     select json_build_object(
         'parked facts', (
-          select count(*) from platform_client_fact_dead_letter
+          select count(*) from factline.platform_client_fact_dead_letter
           where dead_lettered_at is null or last_error_code = 'CHAOS_REJECTED'),
         'streams blocked by no dead letter', (
-          select count(*) from platform_client_fact_watermark w
+          select count(*) from factline.platform_client_fact_watermark w
           where (version < highest_version or repair_at is not null) and not exists (
-            select from platform_client_fact_dead_letter d
+            select from factline.platform_client_fact_dead_letter d
             where (d.tenant_id, d.consumer_id, d.source_domain, d.stream_id) = (w.tenant_id, w.consumer_id, w.source_domain, w.stream_id)
               and d.dead_lettered_at is not null))) as work,
-      (select sum(version)::text from platform_client_fact_watermark) as done`,
+      (select sum(version)::text from factline.platform_client_fact_watermark) as done`,
 };
 
 /** Every schedule fires once, the operator sees to the planted dead letters, and the inbox gets its turn. */

@@ -89,7 +89,7 @@ test("void, erase, reconcile, revoke, tenants and quarantine do their work", asy
   await site.deliver([{ payload: { name: "Ada" } }, { factId: "lost", streamId: "t" }]);
   await site.publish([{ factId: "bad", streamId: "u", factType: "refunded" }]);
   await quarantine(site.pool, [{ messageId: "m", reason: "NOT_JSON", body: "?" }]);
-  await site.db.superuser.query("delete from platform_fact where fact_id = 'lost'");
+  await site.db.superuser.query("delete from factline.platform_fact where fact_id = 'lost'");
 
   expect((await factline("failures", "void", "bad", ...SURE)).stdout).toContain("Voided 1 fact");
   expect((await factline("quarantine", "clear", ...SURE, "--json")).json).toEqual({ dropped: 1 });

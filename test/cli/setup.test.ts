@@ -19,7 +19,11 @@ test("two migrations at once both succeed, and each file runs once", async () =>
 
   const results = await Promise.all(runs);
   expect(results.map((result) => result.code)).toEqual([0, 0]);
-  expect(results.flatMap((result) => result.json.applied)).toEqual(readdirSync("migrations").sort());
+  expect(results.flatMap((result) => result.json.applied)).toEqual(
+    readdirSync("migrations")
+      .filter((name) => name.endsWith(".sql"))
+      .sort(),
+  );
 });
 
 test("the URL that `role create` prints is all that the other commands need", async () => {

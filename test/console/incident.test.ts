@@ -6,7 +6,8 @@ import { confirm, hasBrowser, open, rowsOf, search, shows } from "./browser.js";
 import { BAD_DEPLOY, createScene, tenantName } from "./scene.js";
 
 const parked = async (scene) =>
-  (await scene.rows("platform_client_fact_dead_letter")).filter((row) => row.next_attempt_at > new Date()).length;
+  (await scene.rows("factline.platform_client_fact_dead_letter")).filter((row) => row.next_attempt_at > new Date())
+    .length;
 
 describe.runIf(hasBrowser)("after a bad deploy", () => {
   test("the overview names the cause, one retry takes every failure, and all streams converge", async () => {
@@ -86,7 +87,7 @@ describe.runIf(hasBrowser)("after a bad deploy", () => {
         if nextval('turns') > 2 then perform pg_advisory_xact_lock_shared(1); end if;
         return null;
       end $$;
-      create trigger wait_turn before update on platform_client_fact_dead_letter execute function wait_turn();
+      create trigger wait_turn before update on factline.platform_client_fact_dead_letter execute function wait_turn();
       select pg_advisory_lock(1)`);
     const page = await open(scene.console.url, "/failures");
     await page.getByRole("button", { name: "Retry all" }).click();
@@ -126,7 +127,7 @@ describe.runIf(hasBrowser)("mending one thing", () => {
     await shows(page.getByRole("navigation", { name: "Filters" }), "type unknown to the ledger");
     await page.getByRole("button", { name: "Skip all" }).click();
     await shows(await confirm(page, "Skip 1"), "Skipped 1 failure");
-    expect(await scene.rows("platform_client_fact_dead_letter")).toMatchObject([
+    expect(await scene.rows("factline.platform_client_fact_dead_letter")).toMatchObject([
       { fact_type: "credited", skip: false },
     ]);
   });
@@ -164,13 +165,13 @@ describe.runIf(hasBrowser)("mending one thing", () => {
     await page.getByRole("button", { name: "Resume" }).click();
     await confirm(page, "Resume");
     await rowsOf(page, "Consumers").getByRole("button", { name: "Pause" }).waitFor();
-    expect(await scene.rows("platform_fact_subscription")).toMatchObject([{ paused: false }]);
+    expect(await scene.rows("factline.platform_fact_subscription")).toMatchObject([{ paused: false }]);
 
     await page.getByRole("navigation", { name: "Filters" }).getByRole("link").click();
     await rowsOf(page, "Consumers").getByRole("button", { name: "Pause" }).click();
     await shows(page.getByRole("dialog"), "Pause balances in every tenant?");
     await confirm(page, "Pause");
     await shows(rowsOf(page, "Consumers"), "Paused");
-    expect(await scene.rows("platform_fact_consumer")).toMatchObject([{ active: false }]);
+    expect(await scene.rows("factline.platform_fact_consumer")).toMatchObject([{ active: false }]);
   });
 });

@@ -23,16 +23,16 @@ async function busyHour() {
   await scene.admin.failures.retry({ side: "outbox" }, { actor: "on-call", reason: "the registry may be mended" });
   await scene.db.superuser.query(`
     select setseed(0.5);
-    update platform_client_fact_outbox set created_at = now() - random() * case
+    update factline.platform_client_fact_outbox set created_at = now() - random() * case
       when stream_id like 'cart-%' then interval '60 min' else interval '14 min' end;
-    update platform_client_fact_outbox set exported_at = created_at + (0.01 + random() ^ 30 / 20) * interval '1 s'
+    update factline.platform_client_fact_outbox set exported_at = created_at + (0.01 + random() ^ 30 / 20) * interval '1 s'
       where exported_at is not null;
-    update platform_fact f set received_at = o.exported_at from platform_client_fact_outbox o where o.fact_id = f.fact_id;
-    update platform_client_fact_processed p set processed_at = f.received_at + (0.03 + random() ^ 30 / 8) * interval '1 s'
-      from platform_fact f where f.fact_id = p.fact_id;
-    update platform_client_fact_dead_letter d set first_failed_at = f.received_at from platform_fact f where f.fact_id = d.fact_id;
-    update platform_client_fact_watermark w set blocked_since = d.first_failed_at
-      from platform_client_fact_dead_letter d where d.stream_id = w.stream_id and d.tenant_id = w.tenant_id`);
+    update factline.platform_fact f set received_at = o.exported_at from factline.platform_client_fact_outbox o where o.fact_id = f.fact_id;
+    update factline.platform_client_fact_processed p set processed_at = f.received_at + (0.03 + random() ^ 30 / 8) * interval '1 s'
+      from factline.platform_fact f where f.fact_id = p.fact_id;
+    update factline.platform_client_fact_dead_letter d set first_failed_at = f.received_at from factline.platform_fact f where f.fact_id = d.fact_id;
+    update factline.platform_client_fact_watermark w set blocked_since = d.first_failed_at
+      from factline.platform_client_fact_dead_letter d where d.stream_id = w.stream_id and d.tenant_id = w.tenant_id`);
   const views = {
     overview: "/",
     failures: "/failures",

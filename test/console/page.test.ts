@@ -41,7 +41,7 @@ describe.runIf(hasBrowser)("the page", () => {
     await search(page, fact.factId);
     await staysText(`Fact f${shownId}`);
 
-    const [{ submission }] = await scene.rows("platform_fact");
+    const [{ submission }] = await scene.rows("factline.platform_fact");
     const drawn = page.getByRole("region", { name: "Submission" }).locator("pre");
     expect(await drawn.textContent()).toBe(submission.replaceAll("\u202e", "U+202E"));
     await page.getByRole("button", { name: "Indent" }).click();

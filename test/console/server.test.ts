@@ -78,7 +78,7 @@ test("has only its own endpoints, and changes nothing without a filter and a rea
   for (const input of [{ filter: {} }, { reason: "r" }, { filter: { tenant: "acme" }, reason: "r" }]) {
     expect((await ask("/api/skip", { body: JSON.stringify(input) })).status).toBe(400);
   }
-  expect(await scene.rows("platform_client_fact_dead_letter")).toMatchObject([{ skip: false }]);
+  expect(await scene.rows("factline.platform_client_fact_dead_letter")).toMatchObject([{ skip: false }]);
 });
 
 test("names a port that is taken", async () => {

@@ -172,7 +172,7 @@ describe.each(SHAPES)("with %s", (shape) => {
       const world = await scene();
       const { tenantId, sourceDomain } = world;
       const kept = async () =>
-        (await world.rowsOf(world.ledgerDb, "platform_fact")).filter((row) => row.submission).length;
+        (await world.rowsOf(world.ledgerDb, "factline.platform_fact")).filter((row) => row.submission).length;
       const [erased] = await world.lose([{ payload: "secret" }, { payload: "secret" }, { streamId: "other" }]);
       await world.append([{ payload: "secret" }]);
 

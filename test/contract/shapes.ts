@@ -224,8 +224,8 @@ export async function scenesIn(shape: (typeof SHAPES)[number]) {
         (await applied(name, tenant)).map((row) => JSON.parse(row.payload)),
       /** The codes of the rows that tell of a failure, on either side. */
       async failures() {
-        const outbox = await rowsOf(ownerDb, "platform_client_fact_outbox");
-        const rows = [...outbox, ...(await rowsOf(consumerDb, "platform_client_fact_dead_letter"))];
+        const outbox = await rowsOf(ownerDb, "factline.platform_client_fact_outbox");
+        const rows = [...outbox, ...(await rowsOf(consumerDb, "factline.platform_client_fact_dead_letter"))];
         return rows.map((row) => row.last_error_code).filter(Boolean);
       },
     };

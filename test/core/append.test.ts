@@ -2,7 +2,7 @@ import { appendFactIntent, appendFactIntents, toSubmission } from "factline";
 import { expect, test } from "vitest";
 import { createWorld, range, times } from "./world.js";
 
-const OUTBOX = "platform_client_fact_outbox";
+const OUTBOX = "factline.platform_client_fact_outbox";
 const versions = (facts) => facts.map((fact) => fact.version);
 
 test("the database writes the same bytes and digest as the library would", async () => {

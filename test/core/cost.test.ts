@@ -80,7 +80,7 @@ test("a large tenant that the statistics do not know is still read by key", asyn
       select relname, (seq_tup_read + coalesce(idx_tup_fetch, 0))::int as fetched, n_tup_ins::int as inserted from pg_stat_user_tables
       where relname in ('platform_fact', 'platform_client_fact_outbox', 'platform_client_fact_processed', 'platform_client_fact_watermark')`);
   const others =
-    "select from pg_stat_activity where datname = current_database() and usename <> current_user and state = 'idle' and query like '%platform%'";
+    "select from pg_stat_activity where datname = current_database() and usename <> current_user and state = 'idle' and query like '%factline%'";
   await expect.poll(async () => (await world.db.superuser.query(others)).rowCount).toBe(0);
   await expect.poll(async () => (await read()).rows.filter((row) => row.inserted >= 4040).length).toBe(3);
   for (const row of (await read()).rows) expect(row.fetched, row.relname).toBeLessThan(4040 * 6);

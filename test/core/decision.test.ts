@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { createWorld, outcomes, range, times } from "./world.js";
 
 const OTHER_DIGEST = "0".repeat(64);
-const FAILURES = "platform_client_fact_dead_letter";
+const FAILURES = "factline.platform_client_fact_dead_letter";
 
 describe.each(["pg", "neon"])("the inbox's decision, through %s", (driver) => {
   test("a look-up that fails, or none, is an outage and counts nothing", async () => {
@@ -27,8 +27,10 @@ describe.each(["pg", "neon"])("the inbox's decision, through %s", (driver) => {
     expect([await inbox.handle(first), await inbox.handle(first)]).toEqual(["APPLIED", "DUPLICATE"]);
     expect(outcomes(await inbox.handleBatch([second, first, second]))).toEqual(["APPLIED", "DUPLICATE", "DUPLICATE"]);
     expect(await world.effects()).toEqual({ s: [1, 2] });
-    expect(await world.rows("platform_client_fact_watermark")).toMatchObject([{ version: "2", repair_at: null }]);
-    expect(await world.rows("platform_client_fact_attempt")).toEqual([]);
+    expect(await world.rows("factline.platform_client_fact_watermark")).toMatchObject([
+      { version: "2", repair_at: null },
+    ]);
+    expect(await world.rows("factline.platform_client_fact_attempt")).toEqual([]);
   });
 
   test("a processed id with another digest is a conflict", async () => {
@@ -73,9 +75,9 @@ describe.each(["pg", "neon"])("the inbox's decision, through %s", (driver) => {
     const world = await createWorld({ driver });
     const [, second] = await world.publish(times(2));
     expect(await world.inbox().handle(second)).toBe("GAP");
-    await world.db.superuser.query("update platform_client_fact_watermark set version = 2");
+    await world.db.superuser.query("update factline.platform_client_fact_watermark set version = 2");
     expect(await world.inbox().handle(second)).toBe("STALE");
-    expect(await world.rows("platform_client_fact_gap")).toEqual([]);
+    expect(await world.rows("factline.platform_client_fact_gap")).toEqual([]);
     expect(await world.effects()).toEqual({});
   });
 
@@ -83,9 +85,11 @@ describe.each(["pg", "neon"])("the inbox's decision, through %s", (driver) => {
     const world = await createWorld({ driver });
     const [first, jump] = await world.publish([{}, { version: 10 }]);
     await world.inbox().handle(first);
-    await world.db.superuser.query("update platform_client_fact_watermark set version = 5, highest_version = 5");
+    await world.db.superuser.query(
+      "update factline.platform_client_fact_watermark set version = 5, highest_version = 5",
+    );
     await expect(world.inbox().handle(jump)).rejects.toMatchObject({ code: "VERSION_CHAIN_CONFLICT", attempts: 1 });
-    expect(await world.rows("platform_client_fact_watermark")).toMatchObject([{ version: "5" }]);
+    expect(await world.rows("factline.platform_client_fact_watermark")).toMatchObject([{ version: "5" }]);
   });
 
   test("facts that come early wait, and `apply` sees them in order", async () => {
@@ -97,7 +101,7 @@ describe.each(["pg", "neon"])("the inbox's decision, through %s", (driver) => {
     for (const version of [3, 1, 2, 5, 4]) seen.push(await inbox.handle(facts[version - 1]));
     expect(seen).toEqual(["GAP", "APPLIED", "APPLIED", "GAP", "APPLIED"]);
     expect(calls).toEqual([1, 2, 3, 4, 5]);
-    expect(await world.rows("platform_client_fact_gap")).toEqual([]);
+    expect(await world.rows("factline.platform_client_fact_gap")).toEqual([]);
   });
 });
 
@@ -108,7 +112,9 @@ test("past 1,000 buffered facts a stream overflows, and the sweep fetches the re
   const results = await inbox.handleBatch(rest);
   expect(new Set(outcomes(results))).toEqual(new Set(["GAP"]));
   expect(results.filter((result) => result.code === "GAP_BUFFER_FULL")).toHaveLength(499);
-  expect(await world.rows("platform_client_fact_watermark")).toMatchObject([{ version: "0", highest_version: "1500" }]);
+  expect(await world.rows("factline.platform_client_fact_watermark")).toMatchObject([
+    { version: "0", highest_version: "1500" },
+  ]);
   await inbox.handle(first);
   expect(await world.effects()).toEqual({ s: range(1001) });
   expect(await inbox.sweep()).toMatchObject({ APPLIED: 499 });

@@ -64,6 +64,6 @@ test("streams that are delivered shuffled, repeated and in parallel apply once e
     { seed: 20270102, numRuns: 40 },
   );
   for (const table of ["gap", "dead_letter", "attempt"])
-    expect(await world.rows(`platform_client_fact_${table}`)).toEqual([]);
-  expect((await world.rows("platform_client_fact_watermark")).filter((row) => row.repair_at)).toEqual([]);
+    expect(await world.rows(`factline.platform_client_fact_${table}`)).toEqual([]);
+  expect((await world.rows("factline.platform_client_fact_watermark")).filter((row) => row.repair_at)).toEqual([]);
 });

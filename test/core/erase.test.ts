@@ -13,7 +13,7 @@ function partsOf(world) {
 
 async function tablesHolding(world, text) {
   const { rows } = await world.db.superuser.query(
-    "select tablename from pg_tables where tablename like 'platform%' order by 1",
+    "select 'factline.' || tablename as tablename from pg_tables where schemaname = 'factline' order by 1",
   );
   const holding = [];
   for (const { tablename } of rows) {
@@ -46,8 +46,11 @@ test.each([STREAM, { tenantId: "acme", wholeTenant: true }])(
       unreached: [],
     });
     expect(await tablesHolding(world, "SECRET")).toEqual([]);
-    expect(await tablesHolding(world, "KEPT")).toEqual(["platform_client_fact_outbox", "platform_fact"]);
-    const audited = await world.rows("platform_fact_audit", "at");
+    expect(await tablesHolding(world, "KEPT")).toEqual([
+      "factline.platform_client_fact_outbox",
+      "factline.platform_fact",
+    ]);
+    const audited = await world.rows("factline.platform_fact_audit", "at");
     expect(audited).toMatchObject(
       ["ledger.void", "outbox.erase", "ledger.erase", "inbox.erase"].map((action) => ({ action, ...OPERATOR })),
     );
@@ -56,7 +59,7 @@ test.each([STREAM, { tenantId: "acme", wholeTenant: true }])(
     await world.inbox({ apply }).sweep();
     await world.inbox({ apply }).handleBatch((await world.dispatch()).balances);
     expect(await world.effects()).toEqual({ person: [1, 6] });
-    expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+    expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
   },
 );
 
@@ -77,7 +80,9 @@ test("erasing goes past one page, spares other streams, and needs its target and
   await expect(erase(partsOf(world), { tenantId: "acme" } as any, OPERATOR)).rejects.toThrow("sourceDomain is missing");
   await expect(erase(partsOf(world), STREAM, { actor: "me", reason: " " })).rejects.toThrow("give its reason");
   expect(await erase(partsOf(world), STREAM, OPERATOR)).toMatchObject({ outbox: 5200, ledger: 5200 });
-  expect((await world.rows("platform_fact")).filter((row) => row.submission)).toMatchObject([{ stream_id: "kept" }]);
+  expect((await world.rows("factline.platform_fact")).filter((row) => row.submission)).toMatchObject([
+    { stream_id: "kept" },
+  ]);
 });
 
 test("voiding a fact whose id and first version are taken fills what is left of its range", async () => {
@@ -94,9 +99,9 @@ test("voiding a fact whose id and first version are taken fills what is left of 
     await world.ledger
       .publisher("acme")
       .void([{ ...header, factId: "taken", previousVersion: 0, version: 3 }], OPERATOR);
-  await world.db.superuser.query("update platform_client_fact_stream set version = 3");
+  await world.db.superuser.query("update factline.platform_client_fact_stream set version = 3");
   await world.publish([{}]);
   await world.inbox().handleBatch((await world.dispatch()).balances);
   expect(await world.effects()).toEqual({ s: [1, 4] });
-  expect(await world.rows("platform_fact")).toHaveLength(3);
+  expect(await world.rows("factline.platform_fact")).toHaveLength(3);
 });

@@ -2,7 +2,7 @@ import { FactReadUnavailable, FactRejected } from "factline";
 import { describe, expect, test } from "vitest";
 import { createWorld, outcomes, range, times } from "./world.js";
 
-const FAILURES = "platform_client_fact_dead_letter";
+const FAILURES = "factline.platform_client_fact_dead_letter";
 const never = () => new Promise(() => {});
 
 describe.each(["pg", "neon"])("an outage, through %s", (driver) => {
@@ -158,7 +158,7 @@ describe.each(["apply", "applyBatch", "apply in a host's transactions"])(
       expect(await world.rows(FAILURES)).toMatchObject([
         { stream_id: "b", version: "2", kind: "fault", attempts: 1, last_error_code: code },
       ]);
-      expect(await world.rows("platform_client_fact_attempt")).toEqual([]);
+      expect(await world.rows("factline.platform_client_fact_attempt")).toEqual([]);
       await world.inbox().sweep();
       expect((await world.effects()).b).toEqual([1, 2, 3]);
     });
@@ -215,7 +215,7 @@ test("an aborted signal stops between transactions, with progress committed", as
     code: "OUT_OF_TIME",
   });
   expect(await world.effects()).toEqual({ s: range(1000) });
-  expect(await world.rows("platform_client_fact_attempt")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_attempt")).toEqual([]);
 });
 
 test.each([
@@ -237,7 +237,7 @@ test.each([
   }
   expect(Object.keys(await world.effects())).toHaveLength(7);
   expect(await world.rows(FAILURES)).toMatchObject([{ stream_id: "s1", attempts: 1 }]);
-  expect(await world.rows("platform_client_fact_attempt")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_attempt")).toEqual([]);
 });
 
 test.each(["begin; select 1; commit", "/* done */ commit", "-- done\nEND;", "select ';'; rollback"])(

@@ -32,7 +32,7 @@ test("catch-up brings lost last facts, looks up nothing that is held, and ends t
 test("catch-up for a tenant that does not exist writes nothing", async () => {
   const world = await createWorld();
   await world.inbox({ tenantId: "made-up" }).catchUp();
-  for (const table of ["platform_client_fact_confirmation", "platform_fact_subscription"])
+  for (const table of ["factline.platform_client_fact_confirmation", "factline.platform_fact_subscription"])
     expect(await world.rows(table)).toEqual([]);
 });
 
@@ -75,7 +75,7 @@ describe("bootstrap", () => {
     await expect(world.inbox().bootstrap(at(1), load)).rejects.toMatchObject({ code: "SNAPSHOT_TOO_OLD" });
     for (const version of [5, 10])
       await expect(world.inbox().bootstrap(at(version), load)).rejects.toMatchObject({ code: "VERSION_NOT_IN_LEDGER" });
-    expect(await world.rows("platform_client_fact_watermark")).toMatchObject([{ version: "2" }]);
+    expect(await world.rows("factline.platform_client_fact_watermark")).toMatchObject([{ version: "2" }]);
     expect(await world.rows("uniques")).toHaveLength(1);
   });
 });
@@ -87,8 +87,8 @@ test("two sweeps prune in bounded steps while facts flow; a pruned fact is stale
   await world.append([{ streamId: "dead", factType: "unknown" }]);
   await world.relay();
   await world.db.superuser.query(`
-    update platform_client_fact_outbox set exported_at = exported_at - interval '36 days', created_at = now() - interval '36 days';
-    update platform_client_fact_processed set processed_at = now() - interval '36 days'`);
+    update factline.platform_client_fact_outbox set exported_at = exported_at - interval '36 days', created_at = now() - interval '36 days';
+    update factline.platform_client_fact_processed set processed_at = now() - interval '36 days'`);
   const steps = [];
   const tenant = (tenantId, work) => world.tenant(tenantId, work).then((rows) => (steps.push(rows[0].deleted), rows));
   const options = { system: systemQueries(world.pool), tenant };
@@ -104,7 +104,7 @@ test("two sweeps prune in bounded steps while facts flow; a pruned fact is stale
   ]);
   expect([a + b, c + d]).toEqual([12_000, 12_000]);
   expect(Math.max(...steps)).toBeLessThanOrEqual(5000);
-  expect(await world.rows("platform_client_fact_outbox")).toHaveLength(11);
+  expect(await world.rows("factline.platform_client_fact_outbox")).toHaveLength(11);
   expect(outcomes(await world.inbox().handleBatch([old[0]]))).toEqual(["STALE"]);
   expect(await world.effects()).toEqual({ s: range(12_010) });
 });

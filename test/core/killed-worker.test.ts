@@ -18,17 +18,17 @@ test("one fact in 500 that ends the process is parked, and the other streams app
     const [code] = await once(worker, "exit");
     // The message comes back after its visibility time-out.
     await world.db.superuser.query(
-      "update platform_client_fact_attempt set started_at = started_at - interval '3 minutes'",
+      "update factline.platform_client_fact_attempt set started_at = started_at - interval '3 minutes'",
     );
     return code;
   };
   expect([await deliver(), await deliver(), await deliver()]).toEqual([9, 9, 0]);
   expect(Object.values(await world.effects())).toEqual(times(499, () => [1]));
-  expect(await world.rows("platform_client_fact_dead_letter")).toMatchObject([
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toMatchObject([
     { stream_id: "killer", kind: "fault", last_error_code: "APPLY_NEVER_FINISHED", dead_lettered_at: null },
   ]);
-  expect(await world.rows("platform_client_fact_attempt")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_attempt")).toEqual([]);
 
-  await world.db.superuser.query("update platform_client_fact_dead_letter set next_attempt_at = now()");
+  await world.db.superuser.query("update factline.platform_client_fact_dead_letter set next_attempt_at = now()");
   expect(await world.inbox().sweep()).toMatchObject({ APPLIED: 1 });
 });

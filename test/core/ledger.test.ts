@@ -52,7 +52,7 @@ describe("intake", () => {
     expect(verdicts(await world.ledger.publisher("acme").publish([submission("a", 0, 1)]))).toEqual([
       "TENANT_NOT_REGISTERED",
     ]);
-    expect(await world.rows("platform_fact_log")).toEqual([]);
+    expect(await world.rows("factline.platform_fact_log")).toEqual([]);
     const strict = createLedger({ pool: world.pool, maxFactBytes: 1024 }).publisher("acme");
     expect(verdicts(await strict.publish([submission("a", 0, 1, { payload: "x".repeat(1024) })]))).toEqual([
       "FACT_TOO_LARGE",
@@ -70,9 +70,9 @@ describe("intake", () => {
     const world = await createWorld();
     await world.publish([{}]);
     for (const change of [
-      "update platform_fact set submission = '{}'",
-      "update platform_fact set version = 9",
-      "delete from platform_fact",
+      "update factline.platform_fact set submission = '{}'",
+      "update factline.platform_fact set version = 9",
+      "delete from factline.platform_fact",
     ]) {
       await expect(world.tenant("acme", (tx) => tx.query(change))).rejects.toMatchObject({ code: "42501" });
     }
@@ -94,7 +94,7 @@ describe("the registry", () => {
     await expect(world.ledger.reader("acme", "balances").lookup(old.factId)).rejects.toMatchObject({
       code: "CONSUMER_INACTIVE",
     });
-    expect(await world.rows("platform_fact_type")).toHaveLength(3);
+    expect(await world.rows("factline.platform_fact_type")).toHaveLength(3);
   });
 
   test("names what is wrong, and then stores nothing", async () => {
@@ -113,7 +113,7 @@ describe("the registry", () => {
         message: expect.stringContaining(text),
       });
     }
-    expect(await world.rows("platform_fact_tenant")).toHaveLength(1);
+    expect(await world.rows("factline.platform_fact_tenant")).toHaveLength(1);
   });
 
   test("a consumer gets history only from the beginning", async () => {
@@ -139,7 +139,7 @@ describe("the registry", () => {
     await expect(world.inbox().handle(fact)).rejects.toBeInstanceOf(FactReadUnavailable);
     await world.ledger.activate(target, OPERATOR);
     expect(outcomes(await world.inbox().handleBatch((await world.dispatch()).balances))).toEqual(["APPLIED"]);
-    expect((await world.rows("platform_fact_audit", "at")).map((row) => row.action)).toEqual([
+    expect((await world.rows("factline.platform_fact_audit", "at")).map((row) => row.action)).toEqual([
       "consumer.deactivate",
       "consumer.activate",
     ]);
@@ -211,7 +211,7 @@ describe("a partial scope", () => {
     await world.publish(both);
     await world.inbox().handleBatch([...(await world.dispatch()).balances, ...inFlight]);
     expect(await world.effects()).toEqual({ s: [1, 2, 4, 5, 6] });
-    expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+    expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
   });
 });
 
@@ -250,7 +250,9 @@ describe("dispatch", () => {
 test("the reader does not believe bytes that were changed under their digest", async () => {
   const world = await createWorld();
   const [fact] = await world.publish([{ payload: { cents: 1 } }]);
-  await world.db.superuser.query(`update platform_fact set submission = replace(submission, '"cents":1', '"cents":9')`);
+  await world.db.superuser.query(
+    `update factline.platform_fact set submission = replace(submission, '"cents":1', '"cents":9')`,
+  );
   await expect(world.inbox().handle(fact)).rejects.toMatchObject({
     name: "FactReadUnavailable",
     code: "BAD_LEDGER_ANSWER",

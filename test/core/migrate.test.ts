@@ -3,12 +3,17 @@ import { readdirSync, readFileSync } from "node:fs";
 import { appendFactIntent, createRuntimeRole, migrate, tenantsWithDueFacts } from "factline";
 import { expect, test } from "vitest";
 import { changeUrl, withClient } from "../../lib/local/index.js";
-import { checkRuntime } from "../../lib/postgres/check-runtime.js";
-import { SCHEMA_VERSION } from "../../lib/postgres/schema-version.js";
+import { checkRuntime } from "../../lib/postgres/schema/check-runtime.js";
+import { SCHEMA_VERSION } from "../../lib/postgres/schema/files.js";
 import { createTestDatabase } from "../support/index.js";
 
 const FOLDER = new URL("../../migrations/", import.meta.url);
-const FILES = readdirSync(FOLDER).sort();
+const FILES = readdirSync(FOLDER)
+  .filter((name) => name.endsWith(".sql"))
+  .sort();
+const ROUTINES = readdirSync(new URL("functions/", FOLDER))
+  .sort()
+  .map((name) => `functions/${name}`);
 const intent = { tenantId: "acme", sourceDomain: "billing", streamId: "s", factType: "credited", payload: {} };
 
 test("runs that overlap apply each migration once, through pg and Neon", async () => {
@@ -20,7 +25,7 @@ test("runs that overlap apply each migration once, through pg and Neon", async (
   const runs = await Promise.all([withClient(db.ownerUrl, migrate), migrate(neon), withClient(db.ownerUrl, migrate)]);
   neon.release();
   expect(runs.flatMap((run) => run.applied)).toEqual(FILES);
-  expect(FILES).toHaveLength(SCHEMA_VERSION);
+  expect(runs.map((run) => run.version)).toEqual([SCHEMA_VERSION, SCHEMA_VERSION, SCHEMA_VERSION]);
   await checkRuntime(db.pool);
 });
 
@@ -31,7 +36,7 @@ test("a host's own tool can run the files, as an owner that bypasses row-level s
     `create role ${owner.name} login bypassrls password '${owner.password}'; alter database "${db.name}" owner to ${owner.name}`,
   );
   await withClient(changeUrl(db.ownerUrl, owner), async (client) => {
-    for (const file of FILES) await client.query(readFileSync(new URL(file, FOLDER), "utf8"));
+    for (const file of [...FILES, ...ROUTINES]) await client.query(readFileSync(new URL(file, FOLDER), "utf8"));
   });
   await checkRuntime(db.pool);
   await db.tenant("acme", (tx) => appendFactIntent(tx, intent));
@@ -40,9 +45,7 @@ test("a host's own tool can run the files, as an owner that bypasses row-level s
 
 test("old code stops on a newer schema", async () => {
   const db = await createTestDatabase();
-  await db.owner.query(`
-    insert into platform_fact_migration (version) values (999);
-    create or replace function platform_fact_schema_version() returns int language sql return 999`);
+  await db.owner.query("insert into factline.platform_fact_migration (version, breaking) values (999, true)");
   await expect(withClient(db.ownerUrl, migrate)).rejects.toMatchObject({ code: "SCHEMA_TOO_NEW" });
   await expect(checkRuntime(db.pool)).rejects.toMatchObject({ code: "SCHEMA_TOO_NEW" });
 });

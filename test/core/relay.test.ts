@@ -2,7 +2,7 @@ import { appendFactIntent, FactRejected } from "factline";
 import { expect, test } from "vitest";
 import { createWorld, NOW, range, times } from "./world.js";
 
-const OUTBOX = "platform_client_fact_outbox";
+const OUTBOX = "factline.platform_client_fact_outbox";
 const down = { publish: () => Promise.reject(Object.assign(new Error("down"), { code: "ECONNREFUSED" })) };
 
 test("a fact that commits late is still delivered", async () => {
@@ -96,7 +96,7 @@ test("a version that backs off while the next one passes is still applied in ord
   expect(await world.relay()).toEqual({ exported: 1, deferred: 0, deadLettered: 0 });
   await world.inbox().handleBatch((await world.dispatch()).balances);
   expect(await world.effects()).toEqual({ s: [1, 2, 3] });
-  expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
 });
 
 test("a run that meets a busy relay leaves its facts to that one", async () => {

@@ -6,15 +6,14 @@ import { createWorld, OPERATOR, range, times } from "./world.js";
 
 /** Copies every table now, and gives the function that puts the database back as it was. */
 async function backUp({ db }) {
-  const tables = (await db.superuser.query("select tablename from pg_tables where schemaname = 'public'")).rows.map(
-    (row) => row.tablename,
+  const { rows } = await db.superuser.query(
+    "select schemaname || '.' || tablename as name, 'backup.' || tablename as copy from pg_tables where schemaname in ('public', 'factline')",
   );
+  const tables = rows.map((row) => row.name);
   await db.superuser.query(
-    `create schema backup; ${tables.map((table) => `create table backup.${table} as table ${table};`).join("")}`,
+    `create schema backup; ${rows.map(({ name, copy }) => `create table ${copy} as table ${name};`).join("")}`,
   );
-  const copyBack = tables
-    .map((table) => `insert into ${table} overriding system value table backup.${table};`)
-    .join("");
+  const copyBack = rows.map(({ name, copy }) => `insert into ${name} overriding system value table ${copy};`).join("");
   return () => db.superuser.query(`set local session_replication_role = replica; truncate ${tables}; ${copyBack}`);
 }
 
@@ -81,7 +80,7 @@ test("a restored ledger gets its facts again, and positions that are used again 
   expect(await world.reconcile()).toMatchObject({ exportedAgain: 3, positionsReset: 1, findings: [] });
   await world.flow([{}, { streamId: "t" }]);
   expect(await world.consumer.effects()).toEqual({ s: range(6), t: [1] });
-  expect(await world.hub.rows("platform_fact")).toHaveLength(7);
+  expect(await world.hub.rows("factline.platform_fact")).toHaveLength(7);
 });
 
 test("a restored owner gets its heads raised, and what it lost or doubled is listed", async () => {

@@ -1,6 +1,6 @@
 import { appendFactIntent, systemQueries, tenantsWithDueFacts, tenantTransactions } from "factline";
 import { afterEach, expect, test, vi } from "vitest";
-import { checkRuntime } from "../../lib/postgres/check-runtime.js";
+import { checkRuntime } from "../../lib/postgres/schema/check-runtime.js";
 import { quarantine } from "../../lib/inbox/quarantine.js";
 import { createTestDatabase } from "../support/index.js";
 import { createWorld, outcomes, times } from "./world.js";
@@ -30,14 +30,14 @@ test.each([false, true])(
     const world = await createWorld({ pgbouncer });
     for (const tenantId of ["a", "b"]) await world.append([{ tenantId }]);
     const pool = world.db.pgPool({ max: 1 });
-    const read = "select tenant_id from platform_client_fact_outbox";
+    const read = "select tenant_id from factline.platform_client_fact_outbox";
     for (const tenantId of ["a", "b", "a"]) {
       expect((await tenantTransactions(pool)(tenantId, (tx) => tx.query(read))).rows).toEqual([
         { tenant_id: tenantId },
       ]);
       expect((await pool.query(read)).rows).toEqual([]);
     }
-    const intrusion = "insert into platform_client_fact_stream values ('b', 'billing', 'x', 1)";
+    const intrusion = "insert into factline.platform_client_fact_stream values ('b', 'billing', 'x', 1)";
     await expect(tenantTransactions(pool)("a", (tx) => tx.query(intrusion))).rejects.toMatchObject({ code: "42501" });
     expect((await tenantsWithDueFacts(systemQueries(pool))).sort()).toEqual(["a", "b"]);
   },
@@ -77,8 +77,10 @@ test("quarantine is capped, and no tenant can read it", async () => {
     systemQueries(world.pool),
     times(1005, (n) => ({ messageId: `m${n}`, reason: "UNREADABLE", body: "\0" })),
   );
-  expect((await world.pool.query("select * from platform_fact_quarantine")).rows).toHaveLength(1000);
-  expect((await world.tenant("acme", (tx) => tx.query("select * from platform_fact_quarantine"))).rows).toEqual([]);
+  expect((await world.pool.query("select * from factline.platform_fact_quarantine")).rows).toHaveLength(1000);
+  expect(
+    (await world.tenant("acme", (tx) => tx.query("select * from factline.platform_fact_quarantine"))).rows,
+  ).toEqual([]);
 });
 
 test.each(["pg", "neon"])("text of every kind arrives exactly, through %s", async (driver) => {
@@ -126,7 +128,7 @@ test("time zones change neither digests nor due times", async () => {
   await failing(() => 0).handleBatch([inUtc]);
   expect(await failing(() => 60_000).sweep()).toMatchObject({ RETRYING: 1 });
   expect(await world.inbox({ tenant }).sweep()).toMatchObject({ APPLIED: 0 });
-  const [row] = await world.rows("platform_client_fact_dead_letter");
+  const [row] = await world.rows("factline.platform_client_fact_dead_letter");
   expect(Math.abs(row.next_attempt_at - Date.now())).toBeLessThanOrEqual(60_000);
 });
 

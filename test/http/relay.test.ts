@@ -14,7 +14,7 @@ async function append(streamId, sourceDomain = "billing", factType = "credited")
     const { rows } = await owner.superuser.query(
       `select last_error_code as code, dead_lettered_at is not null as dead, exported_at is not null as exported,
          extract(epoch from next_attempt_at - now())::float8 as wait
-       from platform_client_fact_outbox where fact_id = $1`,
+       from factline.platform_client_fact_outbox where fact_id = $1`,
       [factId],
     );
     return rows[0];
@@ -50,7 +50,7 @@ test.each<[string, () => Promise<object> | object, string]>([
       code,
     });
   }
-  expect((await owner.superuser.query("select * from platform_client_fact_dead_letter")).rows).toEqual([]);
+  expect((await owner.superuser.query("select * from factline.platform_client_fact_dead_letter")).rows).toEqual([]);
   expect(await inbox(service.reader()).handle({ factId, digest })).toBe("APPLIED");
 });
 

@@ -239,7 +239,9 @@ describe("tombstones", () => {
     await expect(own.publisher().erase("tenant", OPERATOR)).rejects.toMatchObject(refused);
     await expect(eraser.erase(shipped, OPERATOR)).rejects.toMatchObject(refused);
     expect(await eraser.erase("tenant", OPERATOR)).toBe(1);
-    const { rows } = await own.db.superuser.query("select fact_id from platform_fact where submission is not null");
+    const { rows } = await own.db.superuser.query(
+      "select fact_id from factline.platform_fact where submission is not null",
+    );
     expect(rows.map((row) => row.fact_id).sort()).toEqual([foreign.factId, shipped.factId].sort());
   });
 
@@ -249,7 +251,7 @@ describe("tombstones", () => {
     await service.publisher({ as: "eraser" }).erase(await service.stored(), by);
     await service.reader({ as: "closures" }).replay(by);
     const { rows } = await service.db.superuser.query(
-      "select action, actor from platform_fact_audit where reason = 'audited' order by action",
+      "select action, actor from factline.platform_fact_audit where reason = 'audited' order by action",
     );
 
     expect(rows).toEqual([

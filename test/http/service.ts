@@ -118,6 +118,6 @@ export async function startService() {
       const [receipt] = await ledger.publisher(whole.tenantId).publish([toSubmission(whole)]);
       return { ...whole, ...receipt };
     },
-    count: async () => (await db.superuser.query("select count(*)::int from platform_fact")).rows[0].count,
+    count: async () => (await db.superuser.query("select count(*)::int from factline.platform_fact")).rows[0].count,
   };
 }

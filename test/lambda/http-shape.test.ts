@@ -22,7 +22,7 @@ test("with FACT_BASE_URL and a signing key, facts go through the ledger service"
   await world.drain(inbox);
 
   expect(await world.effects()).toEqual({ s: range(20) });
-  expect([await service.count(), await world.count("platform_fact")]).toEqual([20, 0]);
+  expect([await service.count(), await world.count("factline.platform_fact")]).toEqual([20, 0]);
   expect(world.lines).toEqual([]);
 });
 
@@ -61,7 +61,9 @@ test.each([
     lambdaContext(),
   );
 
-  expect(await world.rows("platform_client_fact_outbox")).toMatchObject([{ attempts: 1, dead_lettered_at: null }]);
+  expect(await world.rows("factline.platform_client_fact_outbox")).toMatchObject([
+    { attempts: 1, dead_lettered_at: null },
+  ]);
   expect(world.lines).toContainEqual(
     expect.objectContaining({ message: "Outage", reason: expect.stringContaining(words) }),
   );

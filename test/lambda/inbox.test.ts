@@ -102,7 +102,7 @@ test("a message that is first seen with a receive count of 20 applies, with noth
   ).toEqual([]);
 
   expect(await world.effects()).toEqual({ s: [1] });
-  expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
 });
 
 test("the tiny messages of one group cost no more transactions than one message", async () => {
@@ -215,7 +215,7 @@ test("a paused consumer's messages wait, with no dead letter and no alarm", asyn
   await world.ledger.deactivate({ consumerId: "balances" }, OPERATOR);
 
   for (let n = 0; n < 5; n++) expect(await world.deliver()).toEqual({ received: 1, failed: 1 });
-  expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
   expect(world.published.Outages).toBeUndefined();
 
   await world.ledger.activate({ consumerId: "balances" }, OPERATOR);
@@ -237,7 +237,7 @@ test("unreadable messages and those of an unknown consumer are quarantined and a
 
   expect(failed).toEqual([]);
   expect(await world.effects()).toEqual({ s: [1] });
-  expect(await world.rows("platform_fact_quarantine order by id")).toMatchObject([
+  expect(await world.rows("factline.platform_fact_quarantine order by id")).toMatchObject([
     { message_id: "text", reason: "NOT_JSON" },
     { message_id: "stranger", reason: "UNKNOWN_CONSUMER", body: stranger },
   ]);

@@ -21,7 +21,7 @@ test("each tenant gets one scope, which sees that tenant's rows alone", async ()
   await world.append([{}], "globex");
   const countRows = async (scope) => {
     scope.logger.info("counting");
-    return (await scope.transaction((tx) => tx.query("select from platform_client_fact_outbox"))).rows.length;
+    return (await scope.transaction((tx) => tx.query("select from factline.platform_client_fact_outbox"))).rows.length;
   };
 
   const counts = await usersFunction(world.runtime, (scopes) => Promise.all(scopes.map(countRows)))([

@@ -27,7 +27,7 @@ test.each(["ledgerDb", "db"])("50 deliveries while %s is down count nothing agai
   for (let n = 0; n < 50; n++) expect(await world.deliver(inbox)).toEqual({ received: 1, failed: 1 });
   await setReachable(world, world[part], true);
 
-  expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
   expect(world.published.Outages).toBe(50);
   await world.drain(inbox);
   expect(await world.effects()).toEqual({ s: [1, 2, 3] });
@@ -40,7 +40,7 @@ test("a relay that starts while the ledger is down defers the facts, and exports
 
   const relay = world.relay();
   for (let n = 0; n < 50; n++) await relay(WAKE_UP, lambdaContext());
-  expect(await world.rows("platform_client_fact_outbox")).toMatchObject(
+  expect(await world.rows("factline.platform_client_fact_outbox")).toMatchObject(
     times(3, () => ({ attempts: 50, exported_at: null, dead_lettered_at: null })),
   );
 

@@ -29,7 +29,7 @@ describe.each(["one-database", "ledger-database"])("in the %s shape", (shape) =>
         expect(await world.effects(tenantId)).toEqual({ s0: range(20), s1: range(20), s2: range(20) });
       }
       expect(world.published).toEqual({ FactsExported: 120, ReferencesDispatched: 120, FactsApplied: 120 });
-      expect(await world.count("platform_fact")).toBe(shape === "one-database" ? 120 : 0);
+      expect(await world.count("factline.platform_fact")).toBe(shape === "one-database" ? 120 : 0);
       expect(world.lines).toEqual([]);
     },
   );
@@ -45,7 +45,7 @@ describe.each(["one-database", "ledger-database"])("in the %s shape", (shape) =>
     await world.drain(world.inbox({ consumers: [{ consumerId: "balances", apply }] }));
 
     expect(exact).toBe(300);
-    expect(await world.count("platform_client_fact_processed")).toBe(300);
+    expect(await world.count("factline.platform_client_fact_processed")).toBe(300);
   });
 
   test("everything applies after the queue has lost all its messages", async () => {
@@ -120,7 +120,7 @@ test("a type that is taken out of scope still applies from the queue, and is sen
 
   expect(await world.effects()).toEqual({ s: [1, 2, 4] });
   expect(world.published.ReferencesDispatched).toBe(3);
-  expect(await world.rows("platform_client_fact_dead_letter")).toEqual([]);
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
 });
 
 test("forged messages apply nothing, and cannot keep the real facts from applying", async () => {
@@ -141,7 +141,7 @@ test("forged messages apply nothing, and cannot keep the real facts from applyin
   await world.drain();
 
   expect(await world.rows("effects")).toMatchObject([{ tenant: "acme", stream: "s", version: 1 }]);
-  expect(await world.count("platform_fact_quarantine")).toBe(2);
+  expect(await world.count("factline.platform_fact_quarantine")).toBe(2);
 });
 
 test("a stream that is blocked with 10,000 successors holds back nobody, and applies in order after the fix", async () => {

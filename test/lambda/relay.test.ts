@@ -153,12 +153,12 @@ test("a pass of relay and sweep costs as much with 10,000 idle tenants as with 1
       "fact_log",
       "fact_subscription",
     ];
-    for (const table of tables.map((name) => `platform_${name}`)) {
+    for (const table of tables.map((name) => `factline.platform_${name}`)) {
       await world.db.superuser.query(`
         insert into ${table} select copy.* from ${table} one, generate_series(${from}, ${to}) n,
           jsonb_populate_record(one, jsonb_build_object('tenant_id', 'idle-' || n)) copy where one.tenant_id = 'idle'`);
     }
-    expect(await world.count("platform_fact_subscription")).toBe(to);
+    expect(await world.count("factline.platform_fact_subscription")).toBe(to);
     const before = { transactions: pool.transactions, requests: world.sqs.requestCount() };
     await world.relay({ runtime })(SCHEDULE, lambdaContext());
     await world.sweep({ runtime })(SCHEDULE, lambdaContext());
@@ -175,10 +175,10 @@ test("the schedule prunes the outbox, with no sweep deployed", async () => {
   await world.append(times(2));
   await world.wake();
   await world.db.superuser.query(
-    "update platform_client_fact_outbox set exported_at = now() - version * interval '20 days'",
+    "update factline.platform_client_fact_outbox set exported_at = now() - version * interval '20 days'",
   );
 
   await world.tick();
 
-  expect(await world.rows("platform_client_fact_outbox")).toMatchObject([{ version: "1" }]);
+  expect(await world.rows("factline.platform_client_fact_outbox")).toMatchObject([{ version: "1" }]);
 });

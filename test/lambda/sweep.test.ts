@@ -35,7 +35,7 @@ test("it fetches the facts that a gap lacks", async () => {
   await world.send(encodeFacts({ tenantId: "acme", consumerId: "balances" }, references.slice(2)));
   await world.drain();
   expect(await world.effects()).toEqual({});
-  await world.db.superuser.query("update platform_client_fact_watermark set repair_at = now()");
+  await world.db.superuser.query("update factline.platform_client_fact_watermark set repair_at = now()");
 
   await world.sweep()(SCHEDULE, lambdaContext());
 
@@ -68,7 +68,9 @@ test("a paused tenant does not stop the others, and raises no alarm", async () =
   await world.sweep({ concurrency: 1 })(SCHEDULE, lambdaContext());
 
   expect(await world.rows("effects")).toMatchObject([{ tenant: "acme" }]);
-  expect(await world.rows("platform_client_fact_dead_letter")).toMatchObject([{ tenant_id: "paused", attempts: 1 }]);
+  expect(await world.rows("factline.platform_client_fact_dead_letter")).toMatchObject([
+    { tenant_id: "paused", attempts: 1 },
+  ]);
   expect(world.published.Outages).toBeUndefined();
 });
 
@@ -78,9 +80,10 @@ test("it deletes the rows that are older than FACT_RETENTION_DAYS", async () => 
   await world.wake();
   await world.drain();
   await world.db.superuser.query(`
-    update platform_client_fact_outbox set exported_at = now() - interval '3 days';
-    update platform_client_fact_processed set processed_at = now() - interval '3 days'`);
-  const counts = () => Promise.all(["outbox", "processed"].map((name) => world.count(`platform_client_fact_${name}`)));
+    update factline.platform_client_fact_outbox set exported_at = now() - interval '3 days';
+    update factline.platform_client_fact_processed set processed_at = now() - interval '3 days'`);
+  const counts = () =>
+    Promise.all(["outbox", "processed"].map((name) => world.count(`factline.platform_client_fact_${name}`)));
 
   await world.sweep()(SCHEDULE, lambdaContext());
   expect(await counts()).toEqual([3, 3]);

@@ -29,7 +29,7 @@ test("the page's SQL takes a dead letter to its receipt, and touches no other te
   await world.relay();
   expect(await run(watch)).toMatchObject([{ exported_at: expect.any(Date), dead_lettered_at: null }]);
   expect(await run(findReceipt)).toMatchObject([{ position: "1", digest }]);
-  expect(await world.rows("platform_client_fact_outbox")).toMatchObject([
+  expect(await world.rows("factline.platform_client_fact_outbox")).toMatchObject([
     { tenant_id: "acme", attempts: 1 },
     { tenant_id: "other", dead_lettered_at: expect.any(Date) },
   ]);

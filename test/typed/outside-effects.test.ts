@@ -91,11 +91,11 @@ test.each(["prepare", "apply"])("RetryLater from %s chooses the time, and never 
   for (let delivery = 0; delivery < 7; delivery++)
     expect(outcomes(await inbox.handleBatch(references))).toEqual(["RETRYING", "GAP"]);
   await inbox.sweep();
-  const [row] = await world.rows("platform_client_fact_dead_letter");
+  const [row] = await world.rows("factline.platform_client_fact_dead_letter");
   expect(row).toMatchObject({ last_error_code: "RETRY_LATER", dead_lettered_at: null });
   expect([calls, Math.round((row.next_attempt_at - Date.now()) / HOUR)]).toEqual([5, 24]);
 
-  await world.db.superuser.query("update platform_client_fact_dead_letter set next_attempt_at = now()");
+  await world.db.superuser.query("update factline.platform_client_fact_dead_letter set next_attempt_at = now()");
   await world.inbox().sweep();
   expect(await world.effects()).toEqual({ s: [1, 2] });
 });

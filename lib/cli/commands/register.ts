@@ -4,15 +4,15 @@ import { readRegistryFile } from "../../admin/registry-file.js";
 import { errorCode, FactError } from "../../fact/errors.js";
 import { createLedger } from "../../ledger/ledger.js";
 import { consumersWithoutSource } from "../../ledger/operator/registry.js";
-import { checkSchema } from "../../postgres/check-runtime.js";
+import { checkSchema } from "../../postgres/schema/check-runtime.js";
 import { systemQueries } from "../../postgres/tenant-transactions.js";
 import { addAuthorityOptions, agrees, type AuthorityOptions, isInteractive } from "../authority.js";
 import { addCommand } from "../command.js";
 import { addConnectionOptions, type ConnectionOptions, withAdmin } from "../connect.js";
 import { actionLines, takeAction } from "../failure-action.js";
-import { counted } from "../format.js";
 import { note, type OutputOptions, show } from "../output.js";
 import { sizeOf } from "../views/failures.js";
+import { changesLine } from "../views/setup.js";
 
 type Options = ConnectionOptions & OutputOptions & AuthorityOptions & { requeue?: boolean };
 
@@ -65,11 +65,7 @@ export function register(program: Command): void {
       const changes = await createLedger({ pool: ledger }).register(registry);
       for (const line of await consumersWithoutSource(systemQueries(ledger))) note(`The consumer ${line} yet.`);
       const mended = await offerRequeue(admin, file, options);
-      show(options, { changes, mended }, () => [
-        `New or changed: ${counted(changes.tenants, "tenant")}, ${counted(changes.factTypes, "fact type")}, ` +
-          `${counted(changes.consumers, "consumer")}, ${counted(changes.identities, "identity", "identities")}.`,
-        ...mendedLines(mended),
-      ]);
+      show(options, { changes, mended }, () => [changesLine(changes), ...mendedLines(mended)]);
     });
   });
 }

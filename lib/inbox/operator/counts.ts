@@ -17,13 +17,13 @@ export function blockedCounts(system: SystemQueries): Promise<BlockedCount[]> {
     sql`
       select tenant_id as "tenantId", consumer_id as "consumerId", streams::int, versions::float8,
         ${secondsSince(sql`since`)} as seconds
-      from platform_client_fact_blocked_counts()`,
+      from factline.blocked_counts()`,
   );
 }
 
 /** The consumers whose inboxes are known to be in this database. */
 export async function residentConsumers(system: SystemQueries): Promise<string[]> {
-  const rows = await run<{ id: string }>(system, sql`select consumer_id as id from platform_client_fact_consumers()`);
+  const rows = await run<{ id: string }>(system, sql`select consumer_id as id from factline.resident_consumers()`);
   return rows.map((row) => row.id);
 }
 
@@ -32,5 +32,5 @@ export function applyActivity(
   system: SystemQueries,
   window: Sql,
 ): Promise<{ facts: number; failed: number; lag: number | null }[]> {
-  return run(system, sql`select facts, failed, lag from platform_client_fact_apply_activity(${window}) order by step`);
+  return run(system, sql`select facts, failed, lag from factline.apply_activity(${window}) order by step`);
 }

@@ -22,7 +22,7 @@ export function failing(tenantId: string, selection: Selection): Sql {
 }
 
 export const inboxFailures: FailureTable = {
-  countAll: (system) => run(system, sql`select ${COUNT} from platform_client_fact_failure_counts()`),
+  countAll: (system) => run(system, sql`select ${COUNT} from factline.failure_counts()`),
 
   count: (scope, selection) =>
     runAlone(
@@ -31,7 +31,7 @@ export const inboxFailures: FailureTable = {
         select ${COUNT} from (
           select tenant_id, consumer_id, source_domain, fact_type, last_error_code as code, dead_lettered_at is not null as dead,
             count(*) as facts, min(first_failed_at) as first_at, max(last_failed_at) as last_at
-          from platform_client_fact_dead_letter where ${failing(scope.tenantId, selection)} group by 1, 2, 3, 4, 5, 6
+          from factline.platform_client_fact_dead_letter where ${failing(scope.tenantId, selection)} group by 1, 2, 3, 4, 5, 6
         ) counts`,
     ),
 
@@ -39,7 +39,7 @@ export const inboxFailures: FailureTable = {
     runAlone(
       scope,
       sql`
-        select ${FAILURE} from platform_client_fact_dead_letter
+        select ${FAILURE} from factline.platform_client_fact_dead_letter
         where ${failing(scope.tenantId, selection)} and (consumer_id, fact_id, digest) > (${consumerId}, ${factId}, ${digest})
         order by consumer_id, fact_id, digest limit ${limit}::int`,
     ),

@@ -8,7 +8,7 @@ type Changed = { factId: string };
 
 function makeDue(condition: Sql, skip: boolean): Sql {
   return sql`
-    update platform_client_fact_dead_letter
+    update factline.platform_client_fact_dead_letter
     set dead_lettered_at = null, rejections = 0, next_attempt_at = now(), skip = ${skip}::boolean
     where ${condition} returning fact_id as "factId"`;
 }
@@ -28,7 +28,7 @@ export async function skipFailures(scope: TenantScope, selection: Selection, ord
   const turnless = sql`(version is null or last_error_code = 'PROCESSED_FACT_CONFLICT')`;
   const skip = sql`
     with dropped as (
-      delete from platform_client_fact_dead_letter where ${chosen} and ${turnless} returning fact_id as "factId"
+      delete from factline.platform_client_fact_dead_letter where ${chosen} and ${turnless} returning fact_id as "factId"
     ), marked as (${makeDue(sql`${chosen} and not ${turnless}`, true)})
     table dropped union all table marked`;
   return (await changeAudited(scope, "inbox.skip", order, (tx) => run<Changed>(tx, skip))).length;
@@ -39,12 +39,12 @@ export async function abandonWork(scope: TenantScope, consumerId: string, by: Au
   const own = sql`tenant_id = ${scope.tenantId} and consumer_id = ${consumerId}`;
   const abandon = sql`
     with unblocked as (
-      update platform_client_fact_watermark set highest_version = version, blocked_since = null, repair_at = null
+      update factline.platform_client_fact_watermark set highest_version = version, blocked_since = null, repair_at = null
       where ${own} and repair_at is not null
     ), unbuffered as (
-      delete from platform_client_fact_gap where ${own} returning fact_id as "factId", false as failed
+      delete from factline.platform_client_fact_gap where ${own} returning fact_id as "factId", false as failed
     ), dropped as (
-      delete from platform_client_fact_dead_letter where ${own} returning fact_id as "factId", true as failed
+      delete from factline.platform_client_fact_dead_letter where ${own} returning fact_id as "factId", true as failed
     )
     table dropped union all table unbuffered`;
   const order = { ...by, target: { consumerId } };

@@ -14,7 +14,10 @@ export interface QuarantinedMessage {
 }
 
 export async function countQuarantine(system: SystemQueries): Promise<number> {
-  const [row] = await run<{ total: number }>(system, sql`select count(*)::int as total from platform_fact_quarantine`);
+  const [row] = await run<{ total: number }>(
+    system,
+    sql`select count(*)::int as total from factline.platform_fact_quarantine`,
+  );
   return row!.total;
 }
 
@@ -28,7 +31,7 @@ export function listQuarantine(
     system,
     sql`
       select id::float8 as id, message_id as "messageId", reason, body, ${timeOf(sql`received_at`)} as "receivedAt"
-      from platform_fact_quarantine where true ${and(throughId, (id) => sql`id <= ${id}::bigint`)}
+      from factline.platform_fact_quarantine where true ${and(throughId, (id) => sql`id <= ${id}::bigint`)}
       order by 1 desc limit ${limit}::int`,
   );
 }
@@ -44,9 +47,9 @@ export async function clearQuarantine(
     system,
     sql`
       with dropped as (
-        delete from platform_fact_quarantine where true ${and(throughId, (id) => sql`id <= ${id}::bigint`)} returning 1
+        delete from factline.platform_fact_quarantine where true ${and(throughId, (id) => sql`id <= ${id}::bigint`)} returning 1
       )
-      insert into platform_fact_audit (tenant_id, actor, reason, action, target, affected)
+      insert into factline.platform_fact_audit (tenant_id, actor, reason, action, target, affected)
       select '*', ${actor}, ${reason}, 'quarantine.clear', ${JSON.stringify({ throughId })}::jsonb, count(*) from dropped
       returning affected`,
   );

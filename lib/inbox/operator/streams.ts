@@ -24,7 +24,7 @@ async function standings(scope: TenantScope, watermarks: Sql): Promise<Standing[
       select tenant_id as "tenantId", consumer_id as "consumerId", ${STREAM_KEY}, version::float8 as watermark,
         highest_version::float8 as "highestVersion", ${timeOf(sql`blocked_since`)} as since,
         (select to_json(first)::text from (
-          select ${FAILURE} from platform_client_fact_dead_letter d
+          select ${FAILURE} from factline.platform_client_fact_dead_letter d
           where d.tenant_id = w.tenant_id and d.source_domain = w.source_domain and d.stream_id = w.stream_id and d.version > 0
             and d.consumer_id = w.consumer_id and d.version > w.version
           order by d.version limit 1) first) as failure
@@ -45,7 +45,7 @@ export function blockedStreams(
     scope,
     sql`
       select * from (
-        select * from platform_client_fact_watermark where tenant_id = ${scope.tenantId} and repair_at is not null
+        select * from factline.platform_client_fact_watermark where tenant_id = ${scope.tenantId} and repair_at is not null
           ${and(consumerId, (consumer) => sql`consumer_id = ${consumer}`)} offset 0
       ) blocked
       where (consumer_id, source_domain, stream_id) > (${afterConsumer}, ${afterDomain}, ${afterStream})
@@ -59,7 +59,7 @@ export function standingsIn(scope: TenantScope, stream: StreamKey, consumers: re
     sql`
       select found.* from unnest(${list(consumers)}) consumer,
         lateral (
-          select * from platform_client_fact_watermark
+          select * from factline.platform_client_fact_watermark
           where tenant_id = ${scope.tenantId} and consumer_id = consumer and ${inStream(stream)} offset 0
         ) found`,
   );

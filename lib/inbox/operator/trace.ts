@@ -16,7 +16,7 @@ export interface HeldFact extends FactReference {
 
 /** The consumers that have seen a fact of this tenant, each with its source domain. */
 export function inboxesOf(scope: TenantScope): Promise<{ consumerId: string; sourceDomain: string }[]> {
-  const first = sql`select consumer_id, source_domain from platform_client_fact_watermark where tenant_id = ${scope.tenantId}`;
+  const first = sql`select consumer_id, source_domain from factline.platform_client_fact_watermark where tenant_id = ${scope.tenantId}`;
   return runAlone(
     scope,
     sql`
@@ -40,10 +40,10 @@ export function heldFacts(
     sql`
       select consumer as "consumerId", id as "factId", found.* from unnest(${list(consumers)}) consumer, unnest(${list(factIds)}) id,
         lateral (
-          select digest, 'buffered' as state, null as "processedAt", ${STREAM_VERSION} from platform_client_fact_gap where ${key}
+          select digest, 'buffered' as state, null as "processedAt", ${STREAM_VERSION} from factline.platform_client_fact_gap where ${key}
           union all
           select digest, case when skipped then 'skipped' else 'applied' end, ${timeOf(sql`processed_at`)}, null, null, null
-          from platform_client_fact_processed where ${key}
+          from factline.platform_client_fact_processed where ${key}
           offset 0
         ) found`,
   );
@@ -59,9 +59,9 @@ export function inboxStream(
   return runAlone(
     scope,
     sql`
-      select fact_id as "factId", version::float8 as version from platform_client_fact_gap where ${within}
+      select fact_id as "factId", version::float8 as version from factline.platform_client_fact_gap where ${within}
       union
-      select fact_id, version from platform_client_fact_dead_letter where ${within}
+      select fact_id, version from factline.platform_client_fact_dead_letter where ${within}
       order by 2 desc limit ${limit}::int`,
   );
 }

@@ -23,7 +23,7 @@ export function arrears(system: SystemQueries): Promise<Arrears[]> {
     sql`
       select tenant_id as "tenantId", consumer_id as "consumerId", paused, unsent::float8, unconfirmed::float8, code,
         ${secondsSince(sql`unconfirmed_since`)} as seconds
-      from platform_fact_subscription_counts()`,
+      from factline.subscription_counts()`,
   );
 }
 
@@ -31,6 +31,6 @@ export function arrears(system: SystemQueries): Promise<Arrears[]> {
 export function subscriptions(system: SystemQueries): Promise<(Subscribed & { positions: number })[]> {
   return run(
     system,
-    sql`select tenant_id as "tenantId", consumer_id as "consumerId", paused, positions::float8 from platform_fact_subscriptions()`,
+    sql`select tenant_id as "tenantId", consumer_id as "consumerId", paused, positions::float8 from factline.subscriptions()`,
   );
 }

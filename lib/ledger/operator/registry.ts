@@ -36,7 +36,7 @@ export async function registeredConsumers(system: SystemQueries): Promise<Regist
     sql`
       select consumer_id as "consumerId", source_domain as "sourceDomain", to_json(fact_types)::text as "factTypes", queue,
         replay_allowed as "replayAllowed", active
-      from platform_fact_consumer join platform_fact_scope using (consumer_id) where until_revision is null order by 1`,
+      from factline.platform_fact_consumer join factline.platform_fact_scope using (consumer_id) where until_revision is null order by 1`,
   );
   return rows.map((row) => ({ ...row, factTypes: row.factTypes ? (JSON.parse(row.factTypes) as string[]) : EVERY }));
 }
@@ -46,9 +46,12 @@ export async function readIntake(system: SystemQueries): Promise<Intake> {
   const [tenants, types] = await Promise.all([
     run<{ id: string; registered: boolean; facts: number }>(
       system,
-      sql`select tenant_id as id, registered, facts::float8 from platform_fact_tenant_counts()`,
+      sql`select tenant_id as id, registered, facts::float8 from factline.tenant_counts()`,
     ),
-    run<{ name: string }>(system, sql`select source_domain || chr(9) || fact_type as name from platform_fact_type`),
+    run<{ name: string }>(
+      system,
+      sql`select source_domain || chr(9) || fact_type as name from factline.platform_fact_type`,
+    ),
   ]);
   const registered = new Set(tenants.filter((tenant) => tenant.registered).map((tenant) => tenant.id));
   return {
@@ -63,8 +66,8 @@ export function consumersWithoutSource(system: SystemQueries): Promise<string[]>
   return run<{ id: string; domain: string }>(
     system,
     sql`
-      select consumer_id as id, source_domain as domain from platform_fact_consumer c
-      where not exists (select from platform_fact_type where source_domain = c.source_domain) order by 1`,
+      select consumer_id as id, source_domain as domain from factline.platform_fact_consumer c
+      where not exists (select from factline.platform_fact_type where source_domain = c.source_domain) order by 1`,
   ).then((rows) =>
     rows.map(({ id, domain }) => `${JSON.stringify(id)} reads ${JSON.stringify(domain)}, which has no fact types`),
   );
@@ -73,7 +76,7 @@ export function consumersWithoutSource(system: SystemQueries): Promise<string[]>
 export async function hasRegistry(system: SystemQueries): Promise<boolean> {
   const [row] = await run<{ used: boolean }>(
     system,
-    sql`select exists (select from platform_fact_type) or exists (select from platform_fact_consumer) as used`,
+    sql`select exists (select from factline.platform_fact_type) or exists (select from factline.platform_fact_consumer) as used`,
   );
   return row!.used;
 }
@@ -94,9 +97,9 @@ export async function editScope(
   const [entry] = await run<{ affected: number }>(
     system,
     sql`
-      insert into platform_fact_audit (tenant_id, actor, reason, action, target, affected)
+      insert into factline.platform_fact_audit (tenant_id, actor, reason, action, target, affected)
       select '*', ${actor}, ${reason}, 'consumer.scope', ${target}::jsonb, consumers
-      from platform_fact_register(${JSON.stringify(registry)}::jsonb) returning affected`,
+      from factline.register(${JSON.stringify(registry)}::jsonb) returning affected`,
   );
   return entry!.affected > 0;
 }

@@ -37,10 +37,10 @@ export function ledgerFacts(
             previous_version::float8 as "previousVersion", submission is null as tombstone,
             case when ${withContent}::boolean then submission end as submission,
             position::float8, ${timeOf(sql`received_at`)} as "receivedAt",
-            (select string_agg(consumer_id, chr(10)) from platform_fact_consumer c
+            (select string_agg(consumer_id, chr(10)) from factline.platform_fact_consumer c
               where c.source_domain = f.source_domain
-                and exists (select from platform_fact_scope_covering(c.consumer_id, f.fact_type, f.revision))) as "seenBy"
-          from platform_fact f where tenant_id = ${scope.tenantId} and fact_id = id offset 0
+                and exists (select from factline.scope_covering(c.consumer_id, f.fact_type, f.revision))) as "seenBy"
+          from factline.platform_fact f where tenant_id = ${scope.tenantId} and fact_id = id offset 0
         ) found`,
   );
 }
@@ -54,7 +54,7 @@ export function ledgerStream(
   return runAlone(
     scope,
     sql`
-      select fact_id as "factId", version::float8 as version from platform_fact f
+      select fact_id as "factId", version::float8 as version from factline.platform_fact f
       where tenant_id = ${scope.tenantId} and ${inStream(stream)} and version > 0 and version <= ${through}::bigint
       order by f.version desc limit ${limit}::int`,
   );
@@ -66,7 +66,7 @@ export function cursorsOf(scope: TenantScope): Promise<Cursors[]> {
     sql`
       select c.consumer_id as "consumerId", source_domain as "sourceDomain", not active or paused is true as paused,
         coalesce(dispatched, 0)::float8 as dispatched, coalesce(confirmed, 0)::float8 as confirmed, last_error_code as "queueError"
-      from platform_fact_consumer c
-        left join platform_fact_subscription s on s.tenant_id = ${scope.tenantId} and s.consumer_id = c.consumer_id`,
+      from factline.platform_fact_consumer c
+        left join factline.platform_fact_subscription s on s.tenant_id = ${scope.tenantId} and s.consumer_id = c.consumer_id`,
   );
 }

@@ -20,11 +20,11 @@ export function outboxBacklog(system: SystemQueries): Promise<Backlog[]> {
     sql`
       select tenant_id as "tenantId", source_domain as "sourceDomain", fact_type as "factType", code, dead, facts::int,
         ${secondsSince(sql`first_at`)} as seconds
-      from platform_client_fact_outbox_counts()`,
+      from factline.outbox_counts()`,
   );
 }
 
 /** `window` is the function's arguments. The newest step comes first. */
 export function exportActivity(system: SystemQueries, window: Sql): Promise<{ facts: number; lag: number | null }[]> {
-  return run(system, sql`select facts, lag from platform_client_fact_export_activity(${window}) order by step`);
+  return run(system, sql`select facts, lag from factline.export_activity(${window}) order by step`);
 }

@@ -32,15 +32,14 @@ export function deferred(tenantId: string, selection: Selection): Sql {
 function failing(tenantId: string, selection: Selection): Sql {
   // Without the offset, an ORDER BY outside would tempt the planner to walk the primary key through all history.
   return sql`(
-    select * from platform_client_fact_outbox where ${deadLetters(tenantId, selection)}
+    select * from factline.platform_client_fact_outbox where ${deadLetters(tenantId, selection)}
     union all
-    select * from platform_client_fact_outbox where ${deferred(tenantId, selection)}
+    select * from factline.platform_client_fact_outbox where ${deferred(tenantId, selection)}
     offset 0) failing`;
 }
 
 export const outboxFailures: FailureTable = {
-  countAll: (system) =>
-    run(system, sql`select ${COUNT} from platform_client_fact_outbox_counts() where dead or code is not null`),
+  countAll: (system) => run(system, sql`select ${COUNT} from factline.outbox_counts() where dead or code is not null`),
 
   count: (scope, selection) =>
     runAlone(

@@ -24,7 +24,7 @@ export interface RequeueOutcome {
 /** Makes failed rows due. Their ids, bytes, digests and attempts stay. */
 export function requeue(scope: TenantScope, selection: Selection, order: Order): Promise<Requeued[]> {
   const makeDue = (condition: Sql): Sql => sql`
-    update platform_client_fact_outbox
+    update factline.platform_client_fact_outbox
     set dead_lettered_at = null, last_error_code = null, next_attempt_at = least(next_attempt_at, now())
     where ${condition} returning fact_id as "factId", coalesce(octet_length(submission), 0) as bytes, version`;
   return changeAudited(scope, "outbox.requeue", order, (tx) =>
@@ -58,7 +58,7 @@ export async function follow(
       sql`
         select found.* from unnest(${list(batch.map((fact) => fact.factId))}) id,
           lateral (
-            select fact_id as "factId", digest, attempts, submission from platform_client_fact_outbox
+            select fact_id as "factId", digest, attempts, submission from factline.platform_client_fact_outbox
             where tenant_id = ${scope.tenantId} and fact_id = id and submission is not null offset 0
           ) found`,
     );

@@ -26,16 +26,16 @@ export function outboxFacts(
             previous_version::float8 as "previousVersion", submission is null as tombstone,
             case when ${withContent}::boolean then submission end as submission,
             ${timeOf(sql`created_at`)} as "appendedAt", ${timeOf(sql`exported_at`)} as "exportedAt"
-          from platform_client_fact_outbox where tenant_id = ${scope.tenantId} and fact_id = id offset 0
+          from factline.platform_client_fact_outbox where tenant_id = ${scope.tenantId} and fact_id = id offset 0
         ) found`,
   );
 }
 
 function unexported({ tenantId }: TenantScope): Sql {
   return sql`(
-    select * from platform_client_fact_outbox where tenant_id = ${tenantId} and ${DEAD}
+    select * from factline.platform_client_fact_outbox where tenant_id = ${tenantId} and ${DEAD}
     union all
-    select * from platform_client_fact_outbox where tenant_id = ${tenantId} and ${WAITING}) unexported`;
+    select * from factline.platform_client_fact_outbox where tenant_id = ${tenantId} and ${WAITING}) unexported`;
 }
 
 /** A stream's newest rows up to a version. No index leads to a stream's exported rows, so ask the ledger for those if you can. */
@@ -47,7 +47,7 @@ export function outboxStream(
   return runAlone(
     scope,
     sql`
-      select fact_id as "factId", version::float8 as version from ${exportedToo ? sql`platform_client_fact_outbox` : unexported(scope)}
+      select fact_id as "factId", version::float8 as version from ${exportedToo ? sql`factline.platform_client_fact_outbox` : unexported(scope)}
       where tenant_id = ${scope.tenantId} and ${inStream(stream)} and version <= ${through}::bigint
       order by 2 desc limit ${limit}::int`,
   );
@@ -56,7 +56,7 @@ export function outboxStream(
 export async function outboxHead(scope: TenantScope, stream: StreamKey): Promise<number> {
   const [head] = await runAlone<StreamVersion>(
     scope,
-    sql`select ${STREAM_VERSION} from platform_client_fact_stream where tenant_id = ${scope.tenantId} and ${inStream(stream)}`,
+    sql`select ${STREAM_VERSION} from factline.platform_client_fact_stream where tenant_id = ${scope.tenantId} and ${inStream(stream)}`,
   );
   return head?.version ?? 0;
 }

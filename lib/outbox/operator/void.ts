@@ -21,7 +21,7 @@ export async function voidDeadLetters(
       run<{ factId: string }>(
         tx,
         sql`
-          update platform_client_fact_outbox
+          update factline.platform_client_fact_outbox
           set submission = null, exported_at = now(), dead_lettered_at = null, last_error_code = null
           where tenant_id = ${scope.tenantId} and fact_id = any (${list(rows.map((row) => row.factId))}) and exported_at is null
           returning fact_id as "factId"`,

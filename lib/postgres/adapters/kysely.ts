@@ -63,6 +63,9 @@ export function kyselyTransactions<Schema>(db: Kysely<Schema>, pool: KyselyPool)
   listenTo(pool);
   return ormTransactions({
     outside: (text, values) => db.executeQuery(CompiledQuery.raw(text, values)),
-    transaction: (work) => db.transaction().execute((transaction) => work(fromKysely(transaction))),
+    transaction: (work, own) =>
+      (own ? db.transaction().setIsolationLevel("read committed") : db.transaction()).execute((transaction) =>
+        work(fromKysely(transaction)),
+      ),
   });
 }

@@ -1,9 +1,9 @@
 import { assertTenantId } from "../../fact/ids.js";
-import { type FactTransaction, SET_TENANT, type TenantTransaction } from "../transaction.js";
+import { type FactTransaction, OWN_SETTINGS, SET_TENANT, type TenantTransaction } from "../transaction.js";
 
 export interface Orm<Tx> {
-  /** Runs `work` in one of the ORM's transactions. */
-  transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  /** Runs `work` in one of the ORM's transactions: at read committed if it is factline's `own`. */
+  transaction<T>(work: (tx: Tx) => Promise<T>, own: boolean): Promise<T>;
   /** Runs a statement on another connection. */
   outside(text: string, values: string[]): PromiseLike<unknown>;
 }
@@ -33,16 +33,16 @@ async function cutOff<Tx extends FactTransaction>(orm: Orm<Tx>, tx: Tx, { pid, b
 
 /** An ORM's own transactions, each confined to one tenant by row-level security. */
 export function ormTransactions<Tx extends FactTransaction>(orm: Orm<Tx>): TenantTransaction<Tx> {
-  return async (tenantId, work) => {
+  return async (tenantId, work, { own = false } = {}) => {
     assertTenantId(tenantId);
     return orm.transaction(async (tx) => {
-      const { rows } = await tx.query(OPEN, [tenantId]);
+      const { rows } = await tx.query(own ? `${OPEN}, concat(${OWN_SETTINGS}) as settings` : OPEN, [tenantId]);
       try {
         return await work(tx);
       } catch (error) {
         await cutOff(orm, tx, rows[0] as Backend);
         throw error;
       }
-    });
+    }, own);
   };
 }

@@ -33,6 +33,11 @@ export function postgresJsTransactions<T extends Types>(sql: Sql<T>): OrmTransac
   return ormTransactions({
     outside: (text, values) => sql.unsafe(text, values as never[]),
     // In an object, or postgres.js would await the items of a result that is an array.
-    transaction: async (work) => (await sql.begin(async (db) => ({ result: await work(fromPostgresJs(db)) }))).result,
+    transaction: async (work, own) =>
+      (
+        await sql.begin(own ? "isolation level read committed" : "", async (db) => ({
+          result: await work(fromPostgresJs(db)),
+        }))
+      ).result,
   });
 }

@@ -14,7 +14,10 @@ export type PrismaTransactionLike = RawQueries & { $connect?: undefined };
 
 export interface PrismaClientLike<Db> extends RawQueries {
   $connect(): unknown;
-  $transaction<T>(work: (tx: Db) => Promise<T>, options?: { timeout?: number }): Promise<T>;
+  $transaction<T>(
+    work: (tx: Db) => Promise<T>,
+    options?: { timeout?: number; isolationLevel?: "ReadCommitted" },
+  ): Promise<T>;
 }
 
 /**
@@ -54,7 +57,7 @@ export function prismaTransactions<Db extends PrismaTransactionLike>(
   assertVersion(prisma);
   return ormTransactions({
     outside: (text, values) => prisma.$queryRawUnsafe(text, ...values),
-    transaction: (work) =>
+    transaction: (work, own) =>
       prisma.$transaction(
         async (db) => {
           const tx = fromPrisma(db);
@@ -69,7 +72,7 @@ export function prismaTransactions<Db extends PrismaTransactionLike>(
           });
           return result;
         },
-        { timeout: TIMEOUT_MS },
+        { timeout: TIMEOUT_MS, ...(own && { isolationLevel: "ReadCommitted" }) },
       ),
   });
 }

@@ -20,12 +20,12 @@ const allFailed = (shape: Shape): Seed => ({
   key: ["all failed", shape],
   from: history(shape),
   async fill(db) {
-    await db.admin.query("truncate platform_client_fact_processed, platform_client_fact_watermark");
+    await db.admin.query("truncate factline.platform_client_fact_processed, factline.platform_client_fact_watermark");
     const { eachTenant, inbox } = await connect(db);
     const references = await referencesIn(db);
     const fail = () => Promise.reject(new Error('column "cents" does not exist'));
     await eachTenant(shape, (tenantId) => handleAll(inbox(tenantId, consumerId, fail), references.get(tenantId)!));
-    assert.equal(await db.count("platform_client_fact_dead_letter"), shape.facts);
+    assert.equal(await db.count("factline.platform_client_fact_dead_letter"), shape.facts);
   },
 });
 

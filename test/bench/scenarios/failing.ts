@@ -31,7 +31,7 @@ async function withFailures(bench: Bench, shape: Shape, fails: Fails) {
     eachTenant(shape, (tenantId) => handleAll(inbox(tenantId, consumerId, project), references.get(tenantId)!)),
   );
   await checkProjection(db.admin, healthy);
-  assert.equal(await db.count("platform_client_fact_dead_letter"), stuck.size);
+  assert.equal(await db.count("factline.platform_client_fact_dead_letter"), stuck.size);
   return { seconds, applied: healthy.length };
 }
 

@@ -17,7 +17,7 @@ export const run: Scenario = async (bench) => {
   const tenant = tenantTransactions(functions.writers);
   const probes: (Item & { committedAt: number })[] = [];
   const waiting =
-    "(select from platform_client_fact_outbox where exported_at is null and dead_lettered_at is null limit 1) o";
+    "(select from factline.platform_client_fact_outbox where exported_at is null and dead_lettered_at is null limit 1) o";
 
   await functions.wake();
   for (const item of itemsOf({ ...backlog, facts: 1_000, streams: 1 })) {
@@ -34,11 +34,11 @@ export const run: Scenario = async (bench) => {
   await checkProjection(db.admin, [...itemsOf(backlog), ...probes]);
 
   // The facts of one batch share the time at which its transaction began.
-  const intakes = await db.admin.query("select distinct received_at from platform_fact where tenant_id = $1", [
+  const intakes = await db.admin.query("select distinct received_at from factline.platform_fact where tenant_id = $1", [
     tenantName(0),
   ]);
   const { rows } = await db.admin.query(`
-    select fact_id, received_at, processed_at from platform_fact join platform_client_fact_processed using (tenant_id, fact_id)
+    select fact_id, received_at, processed_at from factline.platform_fact join factline.platform_client_fact_processed using (tenant_id, fact_id)
     where tenant_id = 'quiet'`);
   const between = (times: number[], from: number, to: number) =>
     times.filter((time) => time > from && time < to).length;

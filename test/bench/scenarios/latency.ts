@@ -38,10 +38,14 @@ export const run: Scenario = async (bench) => {
       await sendWakeUp({ runtime });
     });
     sent += transactions.size;
-    await until("all are applied", async () => (await db.count("platform_client_fact_processed")) === sent, 100);
+    await until(
+      "all are applied",
+      async () => (await db.count("factline.platform_client_fact_processed")) === sent,
+      100,
+    );
     const { rows } = await db.admin.query(
       `select 1000 * extract(epoch from pg_xact_commit_timestamp(p.xmin) - pg_xact_commit_timestamp(appended))::float8 as ms
-       from unnest($1::text[], $2::xid[]) as facts (fact_id, appended) join platform_client_fact_processed p using (fact_id)`,
+       from unnest($1::text[], $2::xid[]) as facts (fact_id, appended) join factline.platform_client_fact_processed p using (fact_id)`,
       [[...transactions.keys()], [...transactions.values()]],
     );
     return rows.map((row) => row.ms);

@@ -28,29 +28,29 @@ const someTenants = `
   ), heads as (
     select tenant_id, stream_id, max(version) as version from facts group by tenant_id, stream_id
   ), outbox as (
-    insert into platform_client_fact_outbox
+    insert into factline.platform_client_fact_outbox
       (tenant_id, fact_id, source_domain, stream_id, fact_type, version, previous_version, digest, submission, exported_at)
     select tenant_id, fact_id, $4, stream_id, $5, version, version - 1, digest, submission, now() from facts
   ), streams as (
-    insert into platform_client_fact_stream (tenant_id, source_domain, stream_id, version)
+    insert into factline.platform_client_fact_stream (tenant_id, source_domain, stream_id, version)
     select tenant_id, $4, stream_id, version from heads
   ), ledger as (
-    insert into platform_fact (tenant_id, fact_id, position, version, previous_version, revision, source_domain,
+    insert into factline.platform_fact (tenant_id, fact_id, position, version, previous_version, revision, source_domain,
       stream_id, fact_type, digest, submission)
-    select tenant_id, fact_id, position, version, version - 1, (select revision from platform_fact_registry), $4,
+    select tenant_id, fact_id, position, version, version - 1, (select revision from factline.platform_fact_registry), $4,
       stream_id, $5, digest, submission from facts
   ), log as (
-    insert into platform_fact_log (tenant_id, position) select tenant_id, $2 from tenants
+    insert into factline.platform_fact_log (tenant_id, position) select tenant_id, $2 from tenants
   ), subscription as (
-    insert into platform_fact_subscription (tenant_id, consumer_id, start, head, dispatched, confirmed)
+    insert into factline.platform_fact_subscription (tenant_id, consumer_id, start, head, dispatched, confirmed)
     select tenant_id, $6, 0, $2, $2, $2 from tenants
   ), confirmation as (
-    insert into platform_client_fact_confirmation (tenant_id, consumer_id, position) select tenant_id, $6, $2 from tenants
+    insert into factline.platform_client_fact_confirmation (tenant_id, consumer_id, position) select tenant_id, $6, $2 from tenants
   ), processed as (
-    insert into platform_client_fact_processed (tenant_id, consumer_id, fact_id, digest)
+    insert into factline.platform_client_fact_processed (tenant_id, consumer_id, fact_id, digest)
     select tenant_id, $6, fact_id, digest from facts
   )
-  insert into platform_client_fact_watermark (tenant_id, consumer_id, source_domain, stream_id, version, highest_version)
+  insert into factline.platform_client_fact_watermark (tenant_id, consumer_id, source_domain, stream_id, version, highest_version)
   select tenant_id, $6, $4, stream_id, version, version from heads`;
 
 /**
@@ -58,7 +58,8 @@ const someTenants = `
  * table to the WAL after all, so the catalogue is changed directly, which is safe in a server that is thrown away.
  */
 async function inBulk({ admin }: Database, load: () => Promise<unknown>): Promise<void> {
-  const tables = "('platform_client_fact_outbox', 'platform_fact', 'platform_client_fact_processed')";
+  const tables =
+    "('factline.platform_client_fact_outbox', 'factline.platform_fact', 'factline.platform_client_fact_processed')";
   const { rows: indexes } = await admin.query(`
     select
       case when indisprimary then format('alter table %s drop constraint %s', indrelid::regclass, indexrelid::regclass)
@@ -68,9 +69,9 @@ async function inBulk({ admin }: Database, load: () => Promise<unknown>): Promis
         else '' end as attach
     from pg_index where indrelid::regclass::text in ${tables}`);
   for (const index of indexes) await admin.query(index.drop);
-  await admin.query(`update pg_class set relpersistence = 'u' where relname in ${tables}`);
+  await admin.query(`update pg_class set relpersistence = 'u' where oid::regclass::text in ${tables}`);
   await load();
-  await admin.query(`update pg_class set relpersistence = 'p' where relname in ${tables}`);
+  await admin.query(`update pg_class set relpersistence = 'p' where oid::regclass::text in ${tables}`);
   await Promise.all(indexes.map((index) => admin.query(`set local maintenance_work_mem = '512MB'; ${index.create}`)));
   for (const index of indexes) await admin.query(index.attach);
 }

@@ -80,6 +80,6 @@ export const inLedger = (shape: Shape): Seed => ({
 export async function refill(db: Database, writers: pg.Pool, shape: Shape): Promise<void> {
   await db.admin.query("truncate balances");
   await appendAll(writers, shape);
-  await db.admin.query("analyze platform_client_fact_outbox");
+  await db.admin.query("analyze factline.platform_client_fact_outbox");
   await db.admin.query("checkpoint");
 }

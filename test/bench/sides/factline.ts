@@ -54,7 +54,7 @@ export async function handleAll(inbox: FactInbox, references: FactReference[]): 
 export async function referencesIn(db: Database): Promise<Map<string, FactReference[]>> {
   const { rows } = await db.admin.query(`
     select tenant_id, json_agg(json_build_object('factId', fact_id, 'digest', digest) order by position) as all
-    from platform_fact group by tenant_id`);
+    from factline.platform_fact group by tenant_id`);
   return new Map(rows.map((row) => [row.tenant_id, row.all]));
 }
 
@@ -96,8 +96,8 @@ async function drainOutbox(bench: Bench, shape: Shape, network: Network, publish
   await using db = await bench.copy(inOutbox(shape));
   const { eachTenant, relay } = await connect(db, { network });
   const speed = await bench.perSecond(shape.facts, () => eachTenant(shape, (tenantId) => relay(tenantId, publisher)));
-  assert.equal(await db.count("platform_client_fact_outbox where exported_at is not null"), shape.facts);
-  assert.equal(await db.count("platform_fact"), publisher ? 0 : shape.facts);
+  assert.equal(await db.count("factline.platform_client_fact_outbox where exported_at is not null"), shape.facts);
+  assert.equal(await db.count("factline.platform_fact"), publisher ? 0 : shape.facts);
   return speed;
 }
 
@@ -119,6 +119,6 @@ export async function factlineAppend(bench: Bench, shape: Shape, variation: Vari
       await appendFactIntent(tx, intentOf(item));
     }),
   );
-  assert.equal(await db.count("platform_client_fact_outbox"), shape.facts);
+  assert.equal(await db.count("factline.platform_client_fact_outbox"), shape.facts);
   return speed;
 }

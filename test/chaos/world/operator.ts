@@ -48,7 +48,7 @@ export class Operator {
   }
 
   async #positions(): Promise<Record<string, number>> {
-    const query = "select tenant_id, position::int from platform_fact_log";
+    const query = "select tenant_id, position::int from factline.platform_fact_log";
     const { rows } = await this.#insist(() => this.databases.ledger.observer.query(query));
     return Object.fromEntries(rows.map((row) => [row.tenant_id, row.position]));
   }
@@ -123,7 +123,7 @@ export class Operator {
     const { rows } = await this.#insist(() =>
       this.databases.consumer.observer.query<Delivery>(
         `select tenant_id as "tenantId", consumer_id as "consumerId", fact_id as "factId"
-         from platform_client_fact_dead_letter
+         from factline.platform_client_fact_dead_letter
          where last_error_code = 'CHAOS_POISON' and dead_lettered_at is not null limit 1`,
       ),
     );

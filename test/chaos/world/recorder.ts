@@ -61,7 +61,7 @@ export class Recorder {
     const looking = this.databases.consumer.observer.query<Receipt>({
       name: "receipts",
       text: `select "tenantId", "consumerId", "factId", coalesce((
-               select highest_version from platform_client_fact_watermark
+               select highest_version from factline.platform_client_fact_watermark
                where (tenant_id, consumer_id, source_domain, stream_id) = ("tenantId", "consumerId", "sourceDomain", "streamId")
              ), 0)::float8 as highest
              from json_to_recordset($1) as asked
@@ -81,7 +81,7 @@ export class Recorder {
     const read = async (part: Part, text: string) => (await this.databases[part].observer.query(text)).rows;
     const inLedger = await read(
       "ledger",
-      `select tenant_id as "tenantId", fact_id as "factId", position::int, submission is null as tombstone from platform_fact`,
+      `select tenant_id as "tenantId", fact_id as "factId", position::int, submission is null as tombstone from factline.platform_fact`,
     );
     const ledgerRows = new Map(inLedger.map((row) => [keyOf(row), row]));
     const written = await read("owner", "select tenant_id, fact from chaos.committed order by turn");
@@ -111,12 +111,12 @@ export class Recorder {
       deadLetters: await read(
         "consumer",
         `select tenant_id as "tenantId", consumer_id as "consumerId", fact_id as "factId", digest
-         from platform_client_fact_dead_letter where dead_lettered_at is not null`,
+         from factline.platform_client_fact_dead_letter where dead_lettered_at is not null`,
       ),
       processed: await read(
         "consumer",
         `select tenant_id as "tenantId", consumer_id as "consumerId", fact_id as "factId", digest
-         from platform_client_fact_processed`,
+         from factline.platform_client_fact_processed`,
       ),
       forged,
       sent: [...this.#sent].flatMap(deliveriesOf),

@@ -30,7 +30,7 @@ begin
     'kind', new.kind, 'code', new.last_error_code, 'rejections', new.rejections, 'dead', new.dead_lettered_at is not null));
   return null;
 end $$;
-create trigger keep_failure after insert or update on platform_client_fact_dead_letter
+create trigger keep_failure after insert or update on factline.platform_client_fact_dead_letter
   for each row execute function chaos.keep_failure();
 
 create function chaos.keep_refusal() returns trigger language plpgsql as $$
@@ -39,7 +39,7 @@ begin
   values (json_build_object('tenantId', new.tenant_id, 'factId', new.fact_id, 'code', new.last_error_code));
   return null;
 end $$;
-create trigger keep_refusal after update on platform_client_fact_outbox
+create trigger keep_refusal after update on factline.platform_client_fact_outbox
   for each row when (new.dead_lettered_at is not null) execute function chaos.keep_refusal();
 
 grant usage on schema chaos to factline_tenant;

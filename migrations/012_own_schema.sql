@@ -1,0 +1,75 @@
+-- Brings a database of release 0.1 (schema version 11) and a new one to the same state. Versions 6 to 11 held only
+-- routines, which are in functions/ now.
+
+-- Release 0.1 put its tables in whichever schema came first on the owner's path. Moving a table does not rewrite it.
+do $$
+declare
+  v_found pg_class[];
+  v_old regnamespace;
+  v_table regclass;
+  v_object record;
+  v_client_routines text[] := '{
+    repeat, append, relay_step, begin_attempt, end_attempts, open, record_streams, record_failures, record, unheld,
+    due_tenants, due_inboxes, expired, outbox_counts, failure_counts, blocked_counts, consumers, export_activity,
+    apply_activity}';
+  v_ledger_routines text[] := '{
+    isolate, grant, fail, registry_lock, register_consumer, register, amend_registry, scope_covering, reading,
+    intake, after, lookup, references, read_streams, claim_dispatch, advance_dispatch, undispatched_tenants,
+    due_checkpoints, known_tenants, subscription_counts, subscriptions, tenant_counts, audit_tenants, gauges, find,
+    schema_version}';
+begin
+  v_found := array(
+    select c from pg_class c join pg_proc p on p.pronamespace = c.relnamespace and p.proname = 'platform_fact_schema_version'
+    where c.relname = 'platform_client_fact_outbox');
+  if cardinality(v_found) > 1 then
+    raise exception 'SCHEMA_CONFLICT: This database has factline''s tables in several schemas (%), and only one set can move. Give each a database of its own.',
+      (select string_agg(relnamespace::regnamespace::text, ', ') from unnest(v_found)) using errcode = 'FL000';
+  end if;
+  select oid into v_table from pg_class
+  where relnamespace = to_regnamespace('factline') and relkind in ('r', 'p', 'v', 'm', 'f') and relname !~ '^platform_(client_)?fact';
+  if found then
+    raise exception 'SCHEMA_CONFLICT: The schema factline must be factline''s alone, and it holds %. Move that to another schema.',
+      v_table using errcode = 'FL000';
+  end if;
+  if cardinality(v_found) = 0 then
+    return;
+  end if;
+
+  v_old := v_found[1].relnamespace;
+  if to_regnamespace('factline') is null then
+    execute format('create schema factline authorization %s', v_found[1].relowner::regrole);
+  end if;
+  for v_table in
+    select oid from pg_class where relnamespace = v_old and relkind = 'r' and relname ~ (
+      '^platform_(client_fact_(outbox|stream|relay|processed|watermark|gap|dead_letter|confirmation|attempt)'
+      '|fact(_(registry|type|consumer|scope|tenant|identity|log|subscription|quarantine|audit|migration))?)$')
+  loop
+    execute format('alter table %s set schema factline', v_table);
+  end loop;
+  for v_object in
+    select oid::regprocedure as name from pg_proc where pronamespace = v_old
+      and (proname in (select 'platform_client_fact_' || unnest(v_client_routines))
+        or proname in (select 'platform_fact_' || unnest(v_ledger_routines)))
+  loop
+    execute format('drop routine %s', v_object.name);
+  end loop;
+
+  -- The host's own tables in that schema may depend on this grant, so it goes only where everyone has the right anyway.
+  if has_schema_privilege('public', v_old, 'usage') and pg_has_role((select nspowner from pg_namespace where oid = v_old), 'usage') then
+    execute format('revoke usage on schema %s from factline_tenant, factline_system', v_old);
+  end if;
+end $$;
+
+-- Each migration from here on ends by adding its own row, so the version is right whichever tool ran it. Code runs on a
+-- newer schema unless a newer row is `breaking`.
+create table if not exists factline.platform_fact_migration (
+  version bigint primary key,
+  name text,
+  md5 text,
+  run_at timestamptz
+);
+alter table factline.platform_fact_migration
+  add column breaking boolean not null default false,
+  alter column run_at set default now();
+
+insert into factline.platform_fact_migration (version, name, breaking) values (12, '012_own_schema.sql', true);

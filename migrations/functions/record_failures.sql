@@ -1,0 +1,45 @@
+-- Counts failures. Gives a line of id, digest, attempts and whether it is now a dead letter for each.
+create or replace function factline.record_failures(p_tenant text, p_consumer text, p_failures json, p_max_rejections int)
+returns text
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
+set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
+set work_mem = '32MB'
+as $$
+declare
+  f record;
+  v_counted text;
+begin
+  with counted as (
+    insert into factline.platform_client_fact_dead_letter as d (tenant_id, consumer_id, fact_id, digest, source_domain, stream_id,
+      fact_type, version, kind, attempts, rejections, last_error_code, last_error, next_attempt_at)
+    select p_tenant, p_consumer, id, digest, domain, stream, type, version, kind, 1, (kind = 'rejection')::int, code, error,
+      clock_timestamp() + delay_ms * interval '1 ms'
+    from json_to_recordset(p_failures) as given (id text, digest text, domain text, stream text, type text, version bigint,
+      kind text, code text, error text, delay_ms float8)
+    on conflict (tenant_id, consumer_id, fact_id, digest) do update
+    set kind = excluded.kind, last_error_code = excluded.last_error_code, last_error = excluded.last_error,
+      last_failed_at = now(), next_attempt_at = excluded.next_attempt_at,
+      -- The ledger may start to vouch for the reference or, once restored, stop. The row says which, and counts afresh.
+      source_domain = excluded.source_domain, stream_id = excluded.stream_id, fact_type = excluded.fact_type,
+      version = excluded.version,
+      (attempts, rejections, dead_lettered_at) = (
+        select coalesce(earlier.attempts, 0) + 1, coalesce(earlier.rejections, 0) + excluded.rejections,
+          coalesce(earlier.dead_lettered_at,
+            case when excluded.kind = 'rejection' and coalesce(earlier.rejections, 0) + 1 >= p_max_rejections then now() end)
+        from (select) one left join (select d.attempts, d.rejections, d.dead_lettered_at) earlier
+          on (d.version is null) = (excluded.version is null))
+    returning fact_id, digest, attempts, dead_lettered_at
+  )
+  select string_agg(concat_ws(chr(9), fact_id, digest, attempts, (dead_lettered_at is not null)::int), chr(10))
+  into v_counted from counted;
+
+  for f in select * from json_to_recordset(p_failures) as given (id text, digest text) loop
+    delete from factline.platform_client_fact_gap
+    where tenant_id = p_tenant and consumer_id = p_consumer and fact_id = f.id and digest = f.digest;
+  end loop;
+  return v_counted;
+end $$;
+
+revoke all on function factline.record_failures from public;
+grant execute on function factline.record_failures to factline_tenant;
