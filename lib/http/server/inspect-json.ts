@@ -19,15 +19,34 @@ type Frame = string[] | number;
 
 const NUMBER = /[-+.\deE]+/y;
 
+/** The members of a fact in which a fraction is rounded to the nearest double. Elsewhere a number counts something. */
+const FREE_FORM = new Set(["payload", "metadata"]);
+
+/** Without sign, point, exponent and outer zeros. A pattern for trailing zeros would take quadratic time. */
+function significantDigits(literal: string): string {
+  const digits = literal
+    .split(/e/i, 1)[0]!
+    .replace(".", "")
+    .replace(/^[-0]+/, "");
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  return digits.slice(0, end);
+}
+
 /**
- * A double holds an integer if it is exact, or if it is what the double prints as: 2^60 leaves an outbox as
- * 1152921504606847000, and arrives as the same number.
+ * What is wrong with reading a literal as `value`. A double holds an integer if it is exact, or if it is what the double
+ * prints as: 2^60 leaves an outbox as 1152921504606847000, and arrives as the same number. A literal and its double are
+ * too close to differ by a power of ten, so their digits decide, and the exponent is never worked out.
  */
-function losesDigits(literal: string): boolean {
-  const digits = /^-?\d{16,}(?=(\.0+)?$)/.exec(literal)?.[0];
-  if (digits === undefined) return false;
-  const value = Number(digits);
-  return String(value) !== digits && (!Number.isFinite(value) || BigInt(value) !== BigInt(digits));
+function lossIn(literal: string, value: number, roundsFractions: boolean): string | undefined {
+  if (Math.abs(value) === Infinity) return `is ${value} as a double: send it as a string`;
+  if (!Number.isInteger(value)) return undefined;
+  const digits = significantDigits(literal);
+  if (digits === significantDigits(String(value)) || digits === significantDigits(String(BigInt(value))))
+    return undefined;
+  if (value === 0) return "is too small for a double, which would make it 0: send it as a string";
+  if (!Number.isSafeInteger(value)) return "is an integer that a double cannot hold: send it as a string";
+  return roundsFractions ? undefined : "is not a whole number";
 }
 
 function repeatedIn(keys: string[]): string | undefined {
@@ -135,9 +154,12 @@ export function inspectJson(text: string, start: number, maxDepth: number): Insp
         NUMBER.lastIndex = from;
         if (!NUMBER.test(text)) throw new SyntaxError(`Unexpected character at position ${from - start}`);
         const literal = text.slice(from, (at = NUMBER.lastIndex));
-        if (String(Number(literal)) === literal) break;
+        const value = Number(literal);
+        if (String(value) === literal) break;
         canonical = false;
-        if (losesDigits(literal)) note("is an integer that a double cannot hold: send it as a string");
+        const [outermost] = frames;
+        const loss = !flaw && lossIn(literal, value, Array.isArray(outermost) && FREE_FORM.has(outermost.at(-1)!));
+        if (loss) note(loss);
       }
     }
   } while (frames.length > 0);
