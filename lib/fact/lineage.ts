@@ -1,10 +1,11 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createTraceState, isSpanContextValid, type SpanContext, trace } from "@opentelemetry/api";
 import type { Fact, FactMetadata } from "./fact.js";
+import { onePerProcess } from "./one-per-process.js";
 
 export type Cause = Pick<Fact, "factId" | "metadata">;
 
-const applying = new AsyncLocalStorage<Cause>();
+const applying = onePerProcess("lineage", () => new AsyncLocalStorage<Cause>());
 
 /** Facts appended during `work` follow from `cause`. */
 export function causedBy<T>(cause: Cause, work: () => T): T {
