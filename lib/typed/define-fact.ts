@@ -5,6 +5,7 @@ import { assertId } from "../fact/ids.js";
 import { assertKnownKeys, wholeNumber } from "../fact/options.js";
 import { type AppendedFact, appendFactIntent, type AppendOptions } from "../outbox/append.js";
 import type { FactIntent } from "../outbox/intent.js";
+import { transactionEnded } from "../postgres/pooled-transaction.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 import { type FactHandler, handlerOf, type Handling, type Steps } from "./handler.js";
 import { parsePayload, storedPayload } from "./payload.js";
@@ -46,6 +47,11 @@ export interface FactDefinition<Type extends string = string, Input = unknown, P
 export type FactOf<Definition> =
   Definition extends FactDefinition<infer Type, never, infer Payload> ? TypedFact<Type, Payload> : never;
 
+/** A `pg` or Neon pool gives a client a new `release` each time that it lends it. */
+function loanOf(tx: FactTransaction | undefined): unknown {
+  return Object.getOwnPropertyDescriptor(tx ?? {}, "release")?.value;
+}
+
 /** Gives a fact type a schema, from any library that implements Standard Schema. */
 export function defineFact<const Type extends string, Input, Payload>(
   factType: Type,
@@ -71,15 +77,17 @@ export function defineFact<const Type extends string, Input, Payload>(
     factType,
     sourceDomain,
     schemaVersion,
-    append: async (tx, fact, appendOptions) => appendFactIntent(tx, await definition.intent(fact), appendOptions),
+    async append(tx, fact, appendOptions) {
+      const loan = loanOf(tx);
+      const intent = await definition.intent(fact);
+      // While an asynchronous schema ran, a bare client may have passed to another transaction.
+      if (loanOf(tx) !== loan) throw transactionEnded();
+      return appendFactIntent(tx, intent, appendOptions);
+    },
     async intent(fact) {
       if (typeof fact !== "object" || fact === null) throw new FactError("INVALID_FACT", "A fact must be an object.");
       assertOwn(fact as FactIntent);
-      const payload = await storedPayload(
-        schema,
-        fact.payload,
-        `As JSON, this does not fit the schema of ${factType}.`,
-      );
+      const payload = await storedPayload(schema, fact.payload, factType);
       // Metadata that was copied from another fact must not bring that fact's schema version along.
       const versioned = schemaVersion > 1 || fact.metadata?.schemaVersion !== undefined;
       const metadata = versioned ? { ...fact.metadata, schemaVersion } : fact.metadata;
