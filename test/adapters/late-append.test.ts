@@ -77,6 +77,18 @@ describe.each(Object.entries<any>({ ...ORMS, ...SINGLE_CLIENTS }))("%s", async (
     expect(await t.count()).toBe(0);
   });
 
+  if (name === "prisma")
+    test.each(["commit", "rollback"])("a nested transaction appends nothing after its %s", async (end) => {
+      const t = tenant();
+      await orm.transaction(async (outer) => {
+        await outer.$transaction((nested) => t.append(nested, orm.from));
+        const late = await ended((work) => outer.$transaction(work), end);
+        await expect(t.append(late, orm.from)).rejects.toMatchObject(refused);
+        await t.append(outer, orm.from);
+      });
+      expect(await t.count()).toBe(2);
+    });
+
   if (!name.startsWith("drizzle")) return;
   const openers = [["its own", orm.transaction]];
   if (orm.tenant) openers.push(["factline's", (work, t) => orm.tenant(t.tenantId, ({ db }) => work(db))]);

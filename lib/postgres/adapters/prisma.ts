@@ -36,6 +36,14 @@ function assertVersion(db: object): void {
     throw unsupportedOrm('Prisma 7 or later, or 6.19 with engineType = "client"');
 }
 
+const SCOPE = Symbol.for("prisma.client.transaction.scope_context");
+
+/** Prisma refuses statements after a transaction's end, but sends those of an ended nested one in the one around it. */
+function hasEnded(db: object): boolean {
+  const scope = (db as { [SCOPE]?: { scopeId: string; scopeState?: { stack?: string[] } } })[SCOPE];
+  return scope?.scopeState?.stack?.includes(scope.scopeId) === false;
+}
+
 /** An interactive transaction of Prisma, to append to. It needs no tenant setting. */
 export function fromPrisma<Db extends PrismaTransactionLike>(db: Db): OrmTransaction<Db> {
   if (typeof db?.$queryRawUnsafe !== "function" || db.$connect !== undefined)
@@ -44,7 +52,10 @@ export function fromPrisma<Db extends PrismaTransactionLike>(db: Db): OrmTransac
   return {
     db,
     adoptsTenant: true,
-    query: async (text, values = []) => ({ rows: (await db.$queryRawUnsafe(text, ...values)) as unknown[] }),
+    async query(text, values = []) {
+      if (hasEnded(db)) throw notATransaction("fromPrisma", "prisma.$transaction");
+      return { rows: (await db.$queryRawUnsafe(text, ...values)) as unknown[] };
+    },
   };
 }
 
