@@ -12,7 +12,7 @@ export type {
   Tombstone,
   TrustedFact,
 } from "./fact/fact.js";
-export type { IntakeResult, LedgerPublisher, Publisher, Receipt, Refusal } from "./fact/publisher.js";
+export type { IntakeResult, LedgerPublisher, Publisher, PublishOptions, Receipt, Refusal } from "./fact/publisher.js";
 export type { FactReader } from "./fact/reader.js";
 export type { Sender, Shipment } from "./fact/sender.js";
 export { type Submission, toSubmission } from "./fact/submission.js";
@@ -23,6 +23,7 @@ export { systemQueries, tenantTransactions } from "./postgres/tenant-transaction
 export type { FactTransaction, SystemQueries, TenantTransaction } from "./postgres/transaction.js";
 
 export { type AppendedFact, appendFactIntent, appendFactIntents, type AppendOptions } from "./outbox/append.js";
+export { checkReceipts, type ReceiptCheckOptions } from "./outbox/check-receipts.js";
 export { tenantsWithDueFacts } from "./outbox/due-tenants.js";
 export type { FactIntent } from "./outbox/intent.js";
 export { pruneOutbox } from "./outbox/prune.js";

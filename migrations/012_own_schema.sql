@@ -72,4 +72,37 @@ alter table factline.platform_fact_migration
   add column breaking boolean not null default false,
   alter column run_at set default now();
 
+-- An id that the caller chose outlives its outbox row, so that it is known for a repeat however late it comes again.
+alter table factline.platform_client_fact_outbox add column content_digest text collate "C"; -- of the payload of such a fact
+create table factline.platform_client_fact_pruned (
+  tenant_id text collate "C" not null,
+  fact_id text collate "C" not null,
+  source_domain text collate "C" not null,
+  stream_id text collate "C" not null,
+  fact_type text collate "C" not null,
+  version bigint not null,
+  digest text collate "C" not null,
+  content_digest text collate "C", -- null once the fact is voided or erased
+  primary key (tenant_id, fact_id)
+);
+
+-- The tenant's highest receipt. A restore takes away the end of a log, so a ledger that has this fact has all the others.
+create table factline.platform_client_fact_receipt (
+  tenant_id text collate "C" primary key,
+  position bigint not null,
+  fact_id text collate "C" not null,
+  checked_at timestamptz not null default now(), -- by the relay's schedule
+  lost_at timestamptz -- when the ledger was first found to lack it
+) with (fillfactor = 50);
+create index platform_client_fact_receipt_checked on factline.platform_client_fact_receipt (checked_at);
+create index platform_client_fact_receipt_lost on factline.platform_client_fact_receipt (lost_at) where lost_at is not null;
+
+-- `last_fact` is the newest fact that the consumer has passed: lib/inbox/last-fact.ts has its form and its use.
+alter table factline.platform_client_fact_watermark add column last_fact text, add column opened_last_fact text;
+alter table factline.platform_client_fact_confirmation
+  add column last_fact text,
+  add column restored_after timestamptz; -- the ledger has lost facts that it had at this time; null once reconciled
+create index platform_client_fact_confirmation_restored on factline.platform_client_fact_confirmation (restored_after)
+  where restored_after is not null;
+
 insert into factline.platform_fact_migration (version, name, breaking) values (12, '012_own_schema.sql', true);

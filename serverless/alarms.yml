@@ -27,6 +27,13 @@ Resources:
       AlarmDescription: A consumer rejected a fact three times, and its stream waits. See docs/runbook.md#inboxdeadletteralarm
       MetricName: InboxDeadLetters
 
+  RestoreAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      <<: *alarm
+      AlarmDescription: The ledger has lost facts, as after a restore, and tenants wait. See docs/runbook.md#restorealarm
+      MetricName: TenantsToReconcile
+
   OldestUnexportedAlarm:
     Type: AWS::CloudWatch::Alarm
     DependsOn: RelayLambdaFunction

@@ -78,7 +78,7 @@ export async function act(
   const asOf = options.asOf ?? (await now(site, filter));
   const chosen = await choose(visit, filter);
   visit.demandAnswers();
-  const shares = sharesOf(chosen.counts);
+  const shares = sharesOf(chosen.counts.filter((count) => action !== "retry" || !count.skipping));
   const result: ActionResult = {
     dryRun: !by,
     asOf,

@@ -2,6 +2,7 @@ import { FactError } from "../fact/errors.js";
 import { assertId } from "../fact/ids.js";
 import { assertKnownKeys, wholeNumber } from "../fact/options.js";
 import { editScope } from "../ledger/operator/registry.js";
+import { amendRegistry } from "../ledger/registry.js";
 import { activity } from "./activity.js";
 import { auditLog } from "./audit-log.js";
 import { listBlocked } from "./blocked.js";
@@ -33,6 +34,16 @@ export function createAdmin(options: AdminOptions): Admin {
     async (filter, how) =>
       (await import("./actions.js")).act(site, name, filter, how);
 
+  async function amendIdentity(
+    name: "identity.revoke" | "identity.reinstate",
+    ...[identity, by]: Parameters<Admin["revoke"]>
+  ): Promise<boolean> {
+    checkInput(identity, [], ["role", "tenantId", "appId", "subject"]);
+    checkChoice(identity.role ?? null, "role", ["reader", "producer"]);
+    for (const key of ["tenantId", "appId", "subject"] as const) assertId(identity[key], key);
+    return amendRegistry((await site.open("ledger")).system, name, identity, by);
+  }
+
   return {
     status: (asked) => status(site, asked),
     activity: (asked) => activity(site, asked),
@@ -58,21 +69,21 @@ export function createAdmin(options: AdminOptions): Admin {
       },
       replay: (target, how) => replay(site, target, how),
       delete: (consumerId, by) => deleteConsumer(site, consumerId, by),
+      async restore(consumerId, by) {
+        assertId(consumerId, "consumerId");
+        return amendRegistry((await site.open("ledger")).system, "consumer.restore", { consumerId }, by);
+      },
     },
     tenants: {
       list: (page) => listTenants(site, page),
       add: async (tenants) => (await (await site.localLedger({ evenUnused: true })).register({ tenants })).tenants,
     },
-    async revoke(identity, by) {
-      checkInput(identity, [], ["role", "tenantId", "appId", "subject"]);
-      checkChoice(identity.role ?? null, "role", ["reader", "producer"]);
-      for (const key of ["tenantId", "appId", "subject"] as const) assertId(identity[key], key);
-      return (await site.localLedger()).revoke(identity, by);
-    },
+    revoke: (identity, by) => amendIdentity("identity.revoke", identity, by),
+    reinstate: (identity, by) => amendIdentity("identity.reinstate", identity, by),
     quarantine: quarantineOf(site),
     audit: (asked) => auditLog(site, asked),
     erase: async (target, by) => (await import("./erase.js")).erase(await site.parts(), target, by),
-    reconcile: async (asked, by) => (await import("./reconcile.js")).reconcile(await site.parts(), asked, by),
+    reconcile: async (asked, by) => (await import("./reconcile/index.js")).reconcile(await site.parts(), asked, by),
     doctor: async () => (await import("./doctor.js")).doctor(site),
   };
 }

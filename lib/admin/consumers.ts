@@ -12,6 +12,7 @@ import { checkInput, countOf } from "./input.js";
 import { byConsumer, deliveryCounts, readOpenWork } from "./open-work.js";
 import { groupBy } from "./paging.js";
 import { type Site, Visit } from "./reach.js";
+import { compareParts } from "./restores.js";
 import type { Admin, ConsumerInfo, Narrowing, RunOptions } from "./types.js";
 
 type Consumers = Admin["consumers"];
@@ -20,25 +21,35 @@ function withoutId({ consumerId: _id, ...entry }: RegisteredConsumer): Omit<Regi
   return entry;
 }
 
+function reads({ factTypes }: RegisteredConsumer, factType: string): boolean {
+  return factTypes === "*" || factTypes.includes(factType);
+}
+
 export async function listConsumers(site: Site, options: Narrowing = {}): ReturnType<Consumers["list"]> {
   checkInput(options, ["tenantId", "consumerId"]);
   const visit = new Visit(site);
-  const [work, all = [], resident = []] = await Promise.all([
+  const [work, { restores }, all = [], resident = []] = await Promise.all([
     readOpenWork(visit, options),
+    compareParts(visit, options),
     visit.ask("ledger", ({ system }) => subscriptions(system)),
     visit.ask("inbox", ({ system }) => residentConsumers(system)),
   ]);
   const wanted = all.filter(({ tenantId }) => tenantId === (options.tenantId ?? tenantId));
   const subscribed = groupBy(wanted, (subscription) => subscription.consumerId);
 
+  const outage = visit.unreached().some(({ code }) => code !== "NOT_CONFIGURED");
   const items = byConsumer(work).map(([consumerId, rows]): ConsumerInfo => {
     const entry = work.registered?.find((consumer) => consumer.consumerId === consumerId);
     const own = subscribed.get(consumerId) ?? [];
     const tenants = own.filter((subscription) => subscription.positions > 0).length;
-    const behind = rows.filter((row) => row.unconfirmed || row.paused || row.blockedStreams);
+    const behind = [
+      ...rows.filter((row) => row.unconfirmed || row.paused || row.blockedStreams || row.retrying || row.deadLetters),
+      ...work.backlog.filter((row) => row.sourceDomain === entry?.sourceDomain && reads(entry, row.factType)),
+      ...restores.filter((row) => (row.consumerId ?? consumerId) === consumerId),
+    ];
     const tenantsBehind = new Set(behind.map((row) => row.tenantId)).size;
     // A confirmed fact may still be parked, which only the consumer's own database knows.
-    const wholePicture = entry && (tenants === 0 || resident.includes(consumerId));
+    const wholePicture = entry && (tenants === 0 || resident.includes(consumerId)) && !outage;
     const pausedTenants = own.filter((subscription) => subscription.paused).length;
     return {
       consumerId,

@@ -2,7 +2,9 @@ import { consumersWithoutSource, readIntake, registeredConsumers } from "../ledg
 import { outboxBacklog } from "../outbox/operator/counts.js";
 import { checkOf } from "./checks.js";
 import { checkDatabase } from "./doctor-database.js";
-import { PARTS, type Site } from "./reach.js";
+import { knownTenants } from "./known-tenants.js";
+import { PARTS, type Site, Visit } from "./reach.js";
+import { twinsAmong } from "./twins.js";
 import type { Check } from "./types.js";
 
 async function checkRegistry(site: Site): Promise<Check[]> {
@@ -48,6 +50,21 @@ async function checkRegistry(site: Site): Promise<Check[]> {
   ];
 }
 
+async function checkSpellings(site: Site): Promise<Check> {
+  const twins = twinsAmong(await knownTenants(new Visit(site)));
+  return checkOf(
+    "spellings",
+    "tenants",
+    twins.map((ids) => `${ids.map((id) => JSON.stringify(id)).join(" and ")} are separate tenants`),
+    {
+      ok: "no tenant is known under two spellings",
+      remedy:
+        "Their facts have no order between them, and erasing one leaves the other. Spell a tenant's id in one way where you append.",
+      result: "warning",
+    },
+  );
+}
+
 export async function doctor(site: Site): Promise<Check[]> {
   const pools = new Set(PARTS.flatMap((part) => site.pools[part] ?? []));
   const databases = await Promise.all(
@@ -57,6 +74,7 @@ export async function doctor(site: Site): Promise<Check[]> {
     }),
   );
   const checks = databases.flat();
-  if (checks.every((check) => check.result !== "problem")) return [...checks, ...(await checkRegistry(site))];
+  if (checks.every((check) => check.result !== "problem"))
+    return [...checks, ...(await checkRegistry(site)), await checkSpellings(site)];
   return [...checks, { name: "types", subject: "registry", result: "skipped", found: "Mend the database first." }];
 }

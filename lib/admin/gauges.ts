@@ -11,6 +11,8 @@ export interface Gauges {
   /** Of a blocked stream or, in the ledger's database, of a fact that its consumer has not confirmed. */
   oldestUnappliedSeconds: number;
   quarantinedMessages: number;
+  /** Tenants in which the outbox or an inbox has noticed that the ledger was restored. */
+  tenantsToReconcile: number;
 }
 
 /** The gauges of the parts that live in one database. One statement, whose cost follows open work alone. */
@@ -20,7 +22,8 @@ export async function readGauges(system: SystemQueries): Promise<Gauges> {
     sql`
       select outbox_dead_letters::int as "outboxDeadLetters", oldest_unexported as "oldestUnexportedSeconds",
         oldest_undispatched as "oldestUndispatchedSeconds", inbox_dead_letters::int as "inboxDeadLetters",
-        oldest_unapplied as "oldestUnappliedSeconds", quarantined::int as "quarantinedMessages"
+        oldest_unapplied as "oldestUnappliedSeconds", quarantined::int as "quarantinedMessages",
+        restores::int as "tenantsToReconcile"
       from factline.gauges()`,
   );
   return gauges!;

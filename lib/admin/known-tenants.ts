@@ -2,6 +2,7 @@ import { FactError } from "../fact/errors.js";
 import { consumerNotRegistered, registeredConsumers } from "../ledger/operator/registry.js";
 import { run } from "../postgres/run.js";
 import { sql } from "../postgres/sql.js";
+import type { SystemQueries } from "../postgres/transaction.js";
 import type { Database } from "./parts.js";
 import { PARTS, type Visit } from "./reach.js";
 import type { Narrowing } from "./types.js";
@@ -13,12 +14,15 @@ export async function askEachDatabase<T>(visit: Visit, read: (database: Database
   return (await Promise.all(parts.map((part) => visit.ask(part, read)))).flatMap((rows) => rows ?? []);
 }
 
+export async function tenantsIn(system: SystemQueries): Promise<string[]> {
+  return (await run<{ id: string }>(system, sql`select tenant_id as id from factline.known_tenants()`)).map(
+    (row) => row.id,
+  );
+}
+
 /** The tenants that any part knows, sorted. */
 export async function knownTenants(visit: Visit): Promise<string[]> {
-  const rows = await askEachDatabase(visit, ({ system }) =>
-    run<{ id: string }>(system, sql`select tenant_id as id from factline.known_tenants()`),
-  );
-  return [...new Set(rows.map((row) => row.id))].sort();
+  return [...new Set(await askEachDatabase(visit, ({ system }) => tenantsIn(system)))].sort();
 }
 
 /** For a view that found nothing. A misspelt name has no failures either, and must not pass for a healthy one. */

@@ -16,6 +16,8 @@ export type DeliveryRow = { tenantId: string; consumerId: string } & Partial<Del
 export interface OpenWork {
   backlog: Backlog[];
   deliveries: DeliveryRow[];
+  /** Those of the failures, on both sides. */
+  codes: string[];
   /** Undefined where the ledger is out of reach. */
   registered: RegisteredConsumer[] | undefined;
 }
@@ -43,13 +45,15 @@ function deliveryRows(behind: Arrears[], blocked: BlockedCount[], failures: Fail
 }
 
 export async function readOpenWork(visit: Visit, { tenantId, consumerId }: Narrowing): Promise<OpenWork> {
-  const [backlog = [], behind = [], registered, blocked = [], failures = []] = await Promise.all([
+  const [backlog = [], behind = [], registered, blocked = [], references = []] = await Promise.all([
     visit.ask("outbox", ({ system }) => outboxBacklog(system)),
     visit.ask("ledger", ({ system }) => arrears(system)),
     visit.ask("ledger", ({ system }) => registeredConsumers(system)),
     visit.ask("inbox", ({ system }) => blockedCounts(system)),
     visit.ask("inbox", ({ system }) => inboxFailures.countAll(system)),
   ]);
+  // A reference that the ledger does not vouch for is no fact, and holds nothing back.
+  const failures = references.filter((row) => row.factType !== null);
   const ofTenant = (row: { tenantId: string }): boolean => row.tenantId === (tenantId ?? row.tenantId);
   const ofConsumer = (row: { consumerId: string }): boolean => row.consumerId === (consumerId ?? row.consumerId);
   const deliveries = deliveryRows(behind, blocked, failures).filter(ofConsumer);
@@ -58,8 +62,11 @@ export async function readOpenWork(visit: Visit, { tenantId, consumerId }: Narro
   if (![...backlog, ...deliveries].some(ofTenant)) await assertKnown(visit, { tenantId });
 
   const domain = consumerId === undefined ? undefined : consumers?.[0]?.sourceDomain;
+  const unexported = backlog.filter((row) => ofTenant(row) && row.sourceDomain === (domain ?? row.sourceDomain));
+  const failing = failures.filter((row) => ofTenant(row) && ofConsumer({ consumerId: row.consumerId! }));
   return {
-    backlog: backlog.filter((row) => ofTenant(row) && row.sourceDomain === (domain ?? row.sourceDomain)),
+    backlog: unexported,
+    codes: [...new Set([...unexported, ...failing].flatMap((row) => row.code ?? []))],
     deliveries: deliveries.filter(ofTenant),
     registered: consumers,
   };

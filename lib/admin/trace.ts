@@ -6,7 +6,7 @@ import { type Standing, standingsIn } from "../inbox/operator/streams.js";
 import { type HeldFact, heldFacts, inboxesOf, inboxStream } from "../inbox/operator/trace.js";
 import { type Cursors, cursorsOf, type LedgerFact, ledgerFacts, ledgerStream } from "../ledger/operator/trace.js";
 import { outboxFailures } from "../outbox/operator/failures.js";
-import { type OutboxFact, outboxFacts, outboxHead, outboxStream } from "../outbox/operator/trace.js";
+import { type OutboxFact, outboxFacts, outboxHeads, outboxStream } from "../outbox/operator/trace.js";
 import { withBlockers } from "./blocked.js";
 import { deliveryOf } from "./delivery-state.js";
 import { checkInput, countOf, limitOf } from "./input.js";
@@ -162,12 +162,12 @@ export async function traceStream(
   };
 
   const visit = new Visit(site);
-  const [stored, [last] = [], appended = 0] = await Promise.all([
+  const [stored, [last] = [], [appended = 0] = []] = await Promise.all([
     visit.askIn(tenantId, "ledger", (scope) => ledgerStream(scope, asked, page)),
     visit.askIn(tenantId, "ledger", (scope) =>
       ledgerStream(scope, asked, { through: Number.MAX_SAFE_INTEGER, limit: 1 }),
     ),
-    visit.askIn(tenantId, "outbox", (scope) => outboxHead(scope, asked)),
+    visit.askIn(tenantId, "outbox", (scope) => outboxHeads(scope, [asked])),
   ]);
   const others = await Promise.all([
     visit.askIn(tenantId, "outbox", (scope) => outboxStream(scope, asked, { ...page, exportedToo: !stored })),

@@ -6,7 +6,7 @@ import type { RequeueOutcome } from "../outbox/operator/requeue.js";
 import type { Failure, Side } from "../postgres/operator-sql.js";
 import type { EraseTarget, Erasure } from "./erase.js";
 import type { PartName } from "./parts.js";
-import type { ReconcileOptions, Reconciliation } from "./reconcile.js";
+import type { ReconcileOptions, Reconciliation } from "./reconcile/report.js";
 
 export type { Failure, QuarantinedMessage, RequeueOutcome, Side };
 
@@ -75,8 +75,17 @@ export interface TenantStatus {
   delivery: DeliveryCounts;
 }
 
+/** A sign that one part has gone back in time. */
+export interface Restore {
+  /** The part that lacks what another remembers. */
+  part: PartName;
+  tenantId: string;
+  /** The consumer that is behind, or that has noticed. */
+  consumerId: string | null;
+}
+
 export interface Status extends Reached {
-  /** A sentence for each thing that needs an operator, with the command to run. Empty when all is well. */
+  /** A sentence for each thing that needs an operator, with the command to run. Empty when all was checked and is well. */
   attention: string[];
   outbox: OutboxCounts;
   delivery: DeliveryCounts;
@@ -84,6 +93,8 @@ export interface Status extends Reached {
   consumers: ({ consumerId: string } & DeliveryCounts)[];
   /** The consumers whose inboxes are in another database, so that their failures and blocked streams are not counted. */
   elsewhere: string[];
+  /** The first signs of a restore, as many as `limit`. */
+  restores: Restore[];
   /** Of the tenants that have open work, the worst. */
   tenants: TenantStatus[];
   tenantsWithWork: number;
@@ -273,7 +284,7 @@ export interface ConsumerInfo extends DeliveryCounts {
     pausedTenants: number;
   } | null;
   tenantsBehind: number;
-  /** Whether it has confirmed and applied everything, in every tenant. Null if that takes a part that is not at hand. */
+  /** Whether it has applied and confirmed all that the parts at hand have for it, with no sign of a restore. Null if that takes a part that is not at hand. */
   caughtUp: boolean | null;
 }
 
@@ -303,8 +314,8 @@ export interface Check {
 }
 
 export interface Admin {
-  /** `limit` bounds the list of tenants. */
-  status(options?: Narrowing & { limit?: number }): Promise<Status>;
+  /** `limit` bounds the list of tenants. With `partial`, a part that is not among the settings needs no attention. */
+  status(options?: Narrowing & { limit?: number; partial?: boolean }): Promise<Status>;
   /** Throughput and lag over the last `minutes`: 60 by default, a week at most. */
   activity(options?: { minutes?: number; tenantId?: string }): Promise<Activity>;
   blockedStreams(options?: Narrowing & PageOptions): Promise<Page<BlockedStream> & Reached>;
@@ -316,7 +327,7 @@ export interface Admin {
       options?: { limit?: number },
     ): Promise<{ items: FailureGroup[]; total: number; facts: number } & Reached>;
     list(filter?: FailureFilter, options?: PageOptions): Promise<Page<Failure> & Reached>;
-    /** Inbox failures become due for the next sweep. Outbox failures are requeued and offered to the ledger at once. */
+    /** Inbox failures become due for the next sweep, unless they are skipped. Outbox failures are requeued and offered to the ledger at once. */
     retry(filter: FailureFilter, options: ActionOptions): Promise<ActionResult>;
     /** Inbox only: the consumer never applies these facts, and their streams go on at the next sweep. */
     skip(filter: FailureFilter, options: ActionOptions): Promise<ActionResult>;
@@ -349,8 +360,10 @@ export interface Admin {
       target: { consumerId: string; tenantId?: string; afterPosition?: number },
       options: Authority & RunOptions,
     ): Promise<{ tenants: number; pausedTenants: number; stopped: boolean }>;
-    /** Removes it from the registry, and drops its failures and buffers. Its watermarks stay, so nothing applies twice. */
+    /** Removes it from the registry, and drops its failures and buffers. Its id cannot be registered again. */
     delete(consumerId: string, by: Authority): Promise<{ failuresDropped: number } & Reached>;
+    /** Brings a deleted consumer back with its scopes. It goes on behind its watermarks. Gives whether it was gone. */
+    restore(consumerId: string, by: Authority): Promise<boolean>;
   };
 
   tenants: {
@@ -360,6 +373,8 @@ export interface Admin {
   };
   /** Removes a `readers` or `producers` entry. Gives whether there was one. */
   revoke(identity: Identity & { role: "reader" | "producer" }, by: Authority): Promise<boolean>;
+  /** Lets the next `register` bring a revoked entry back. Gives whether it was revoked. */
+  reinstate(identity: Identity & { role: "reader" | "producer" }, by: Authority): Promise<boolean>;
 
   quarantine: {
     /** Newest first. */

@@ -1,15 +1,27 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createTraceState, isSpanContextValid, type SpanContext, trace } from "@opentelemetry/api";
 import type { Fact, FactMetadata } from "./fact.js";
+import type { FollowUp, FollowUps } from "./follow-ups.js";
 import { onePerProcess } from "./one-per-process.js";
 
 export type Cause = Pick<Fact, "factId" | "metadata">;
 
-const applying = onePerProcess("lineage", () => new AsyncLocalStorage<Cause>());
+/** What is known of the handler that is running. */
+interface Handling {
+  /** Facts that it appends follow from this one. */
+  cause?: Cause;
+  followUps?: FollowUps;
+}
 
-/** Facts appended during `work` follow from `cause`. */
-export function causedBy<T>(cause: Cause, work: () => T): T {
-  return applying.run(cause, work);
+const handling = onePerProcess("handling", () => new AsyncLocalStorage<Handling>());
+
+export function whileHandling<T>(known: Handling, work: () => T): T {
+  return handling.run(known, work);
+}
+
+/** The id of a fact that a handler appends, or nothing outside one. */
+export function followUpId(intent: FollowUp): string | undefined {
+  return handling.getStore()?.followUps?.nextId(intent);
 }
 
 function activeTrace(): FactMetadata | undefined {
@@ -23,7 +35,10 @@ function activeTrace(): FactMetadata | undefined {
 }
 
 /** A new fact's metadata: its cause and its trace, under whatever the caller set. Baggage is never copied. */
-export function withLineage(own: FactMetadata | undefined, cause = applying.getStore()): FactMetadata | undefined {
+export function withLineage(
+  own: FactMetadata | undefined,
+  cause = handling.getStore()?.cause,
+): FactMetadata | undefined {
   const traced = activeTrace();
   if (!cause) return traced ? { ...traced, ...own } : own;
   const { correlationId = cause.factId, traceparent, tracestate } = cause.metadata ?? {};

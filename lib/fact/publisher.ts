@@ -27,10 +27,27 @@ export const PERMANENT_REJECTIONS: ReadonlySet<string> = new Set([
 
 export type VoidedFact = FactHeader & FactReference;
 
+export type LastReceipt = Pick<Receipt, "factId" | "position">;
+
+export interface PublishOptions {
+  signal?: AbortSignal;
+  /**
+   * Given by a relay: the highest receipt that its outbox has, or null. A ledger that lacks that fact throws
+   * `LEDGER_RESTORED`. It also treats the facts as an outbox's, whose versions are used up whatever the answer: a repeat
+   * under a new version gets a receipt, and the facts behind a `STREAM_VERSION_CONFLICT` get `STREAM_HELD`.
+   */
+  lastReceipt?: LastReceipt | null;
+}
+
+export const STREAM_HELD = {
+  code: "STREAM_HELD",
+  message: "The ledger holds another fact at an earlier version of this stream. Run `factline reconcile`.",
+};
+
 /** One tenant's way into the ledger. */
 export interface Publisher {
   /** Answers for each submission, in order. Whatever it throws is an outage, never a verdict on a fact. */
-  publish(submissions: readonly Submission[], options?: { signal?: AbortSignal }): Promise<IntakeResult[]>;
+  publish(submissions: readonly Submission[], options?: PublishOptions): Promise<IntakeResult[]>;
 }
 
 /** A publisher that also carries an operator's tombstones. */

@@ -1,7 +1,10 @@
 import type { Authority, FactHeader, FactReference, StreamVersion, TrustedFact, Vouched } from "./fact.js";
 
 /** One fact in a ledger's answer, not yet verified: its submission, or a tombstone's header. */
-export type LedgerEntry = Vouched & ({ submission: string } | { tombstone: FactHeader });
+export type LedgerEntry = Vouched & {
+  /** The digest of the fact at `after`, if the ledger has it and says. */
+  afterDigest?: string;
+} & ({ submission: string } | { tombstone: FactHeader });
 
 export type StreamReference = FactReference & StreamVersion;
 
@@ -32,6 +35,8 @@ export interface HealingReads {
   readStreams(streams: readonly StreamVersion[], limit: number): Promise<StreamReference[]>;
   /** Whether the ledger has each version, in the consumer's source domain, whatever the consumer's fact types. */
   hasVersions(versions: readonly StreamVersion[]): Promise<boolean[]>;
+  /** Whether each stream has, beyond the version, a fact of the consumer's types that came before its start or scope. */
+  hidesBeyond(versions: readonly StreamVersion[]): Promise<boolean[]>;
   /** The next page after the lower of `confirmed` and what the ledger has on record as confirmed. */
   readLog(confirmed: number): Promise<LogPage>;
   /** Records that the consumer holds every fact of a page. */

@@ -45,6 +45,15 @@ export function verifiedReader(source: LedgerSource, tenantId: string): FactRead
     });
   }
 
+  function forEach(versions: readonly unknown[], request: () => Promise<boolean[]>): Promise<boolean[]> {
+    return read(async () => {
+      const answers = await request();
+      const sound = answers.length === versions.length && answers.every((answer) => typeof answer === "boolean");
+      demand(sound, "it does not answer for each version");
+      return answers;
+    });
+  }
+
   return {
     lookup: coalesce(lookupPage),
     lookupPage,
@@ -61,13 +70,8 @@ export function verifiedReader(source: LedgerSource, tenantId: string): FactRead
         demand(sound, "a stream's reference is malformed");
         return references;
       }),
-    hasVersions: (versions) =>
-      read(async () => {
-        const answers = await source.hasVersions(versions);
-        const sound = answers.length === versions.length && answers.every((answer) => typeof answer === "boolean");
-        demand(sound, "it does not answer for each version");
-        return answers;
-      }),
+    hasVersions: (versions) => forEach(versions, () => source.hasVersions(versions)),
+    hidesBeyond: (versions) => forEach(versions, () => source.hidesBeyond(versions)),
     readLog: (confirmed) =>
       read(async () => {
         const page = await source.readLog(confirmed);

@@ -88,6 +88,11 @@ export function demandAsked(fact: TrustedFact, tenantId: string, factId: string)
   demand(isCount(fact.after) && fact.after <= fact.previousVersion, "a fact's `after` is out of order");
 }
 
+/** The digest of the fact that this one comes after, where the ledger's answer had it. */
+export function afterDigestOf(fact: TrustedFact): string | undefined {
+  return Sourced.entryOf(fact)?.afterDigest;
+}
+
 /**
  * Gives the ledger's copy on every call, whatever a handler did to the one before. A verified fact is handed out as it
  * is the first time, and parsed again only if it is needed again.

@@ -3,13 +3,15 @@ import { demand } from "../fact/verify.js";
 
 // A look-up's answer is ordinary JSON in a fixed layout: `fact` comes last in its entry, and each entry has a line to
 // itself. Canonical JSON holds no line feed, so a reader cuts out the very bytes that it must hash, without parsing.
-const HEAD = /^\{"digest":"([0-9a-f]{64})","position":(\d{1,16}),"after":(\d{1,16}),"(fact|tombstone)":/;
+const HEAD =
+  /^\{"digest":"([0-9a-f]{64})","position":(\d{1,16}),"after":(\d{1,16}),(?:"afterDigest":"([0-9a-f]{64})",)?"(fact|tombstone)":/;
 
-export function writeEntry(entry: LedgerEntry | null): string {
+export function writeEntry(entry: LedgerEntry | null, withAfterDigest: boolean): string {
   if (entry === null) return "null";
   const content =
     "tombstone" in entry ? `"tombstone":${JSON.stringify(entry.tombstone)}` : `"fact":${entry.submission}`;
-  return `{"digest":"${entry.digest}","position":${entry.position},"after":${entry.after},${content}}`;
+  const afterDigest = withAfterDigest && entry.afterDigest ? `"afterDigest":"${entry.afterDigest}",` : "";
+  return `{"digest":"${entry.digest}","position":${entry.position},"after":${entry.after},${afterDigest}${content}}`;
 }
 
 export function readEntry(line: string): LedgerEntry {
@@ -19,8 +21,8 @@ export function readEntry(line: string): LedgerEntry {
   const position = Number(head[2]);
   const after = Number(head[3]);
   const content = line.slice(head[0].length, -1);
-  if (head[4] === "fact") return { digest, position, after, submission: content };
-  return { digest, position, after, tombstone: readJson(content) };
+  if (head[5] === "fact") return { digest, position, after, afterDigest: head[4], submission: content };
+  return { digest, position, after, afterDigest: head[4], tombstone: readJson(content) };
 }
 
 const opening = (tenantId: string): string => `{"tenantId":${JSON.stringify(tenantId)},"entries":[\n`;

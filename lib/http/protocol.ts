@@ -20,6 +20,11 @@ export const PATHS = {
 export const TENANT_HEADER = "factline-tenant";
 export const CONSUMER_HEADER = "factline-consumer";
 
+/** A relay's highest receipt, as `POSITION:FACT_ID` with the id percent-encoded, or `0` if it has none. */
+export const LAST_RECEIPT_HEADER = "factline-last-receipt";
+/** Asks for `afterDigest` in look-ups. Readers cut entries apart by their layout, so it is sent only to one that asks. */
+export const AFTER_DIGEST_HEADER = "factline-after-digest";
+
 /** The largest request body, and what a page of facts is cut to. In base64 it still fits Lambda's 6 MB. */
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const ENVELOPE_BYTES = 4096;

@@ -1,4 +1,5 @@
 import { FactError, FactReadUnavailable } from "../fact/errors.js";
+import { FollowUps } from "../fact/follow-ups.js";
 import { isContention, sqlStateOf } from "../postgres/sql-errors.js";
 import { isPooled } from "../postgres/tenant-transactions.js";
 import type { FactTransaction } from "../postgres/transaction.js";
@@ -10,6 +11,9 @@ import { Loan } from "./loan.js";
 import { traced } from "./traced.js";
 
 const IN_ABORTED_TRANSACTION = "25P02";
+
+/** The `applyBatch` handlers that have appended a fact without naming its cause. They get one fact at a time. */
+const oneAtATime = new WeakSet<object>();
 
 /** The transaction must roll back, and one or more of `suspects` is the reason. */
 export interface Blame {
@@ -57,7 +61,8 @@ export class Application {
   }
 
   async run(entries: KnownEntry[]): Promise<void> {
-    if (this.context.handlers.applyBatch) return this.#try(entries);
+    const { applyBatch } = this.context.handlers;
+    if (applyBatch && !oneAtATime.has(applyBatch)) return this.#try(entries);
     for (const entry of entries) {
       if (this.#done()) return;
       await this.#try([entry]);
@@ -75,13 +80,18 @@ export class Application {
       : part;
     if (entries.length === 0) return;
     const loan = new Loan(this.tx, this.#pooled);
+    const followUps = new FollowUps(this.context, entries);
     let failure: { error: unknown } | undefined;
     try {
-      await withDeadline(() => this.#call(loan.tx, entries), this.context.timeoutMs, APPLY_TIMEOUT);
+      await withDeadline(() => this.#call(loan.tx, entries, followUps), this.context.timeoutMs, APPLY_TIMEOUT);
     } catch (error) {
       failure = { error };
     }
-    loan.over = true;
+    loan.over = followUps.over = true;
+    if (followUps.causeUnknown) {
+      oneAtATime.add(this.context.handlers.applyBatch!);
+      return void (this.blame = { suspects: entries, error: failure?.error });
+    }
     if (!failure && loan.failed && (await isAborted(this.tx))) failure = { error: swallowed(loan.failed.error) };
     if (!failure) return void this.applied.push(...entries);
 
@@ -108,12 +118,12 @@ export class Application {
     if (!this.#done()) await this.#try(entries.slice(middle));
   }
 
-  #call(tx: FactTransaction, entries: KnownEntry[]): Promise<unknown> {
+  #call(tx: FactTransaction, entries: KnownEntry[], followUps: FollowUps): Promise<unknown> {
     const { handlers } = this.context;
     const facts = entries.map((entry) => entry.fact.copy!());
     const prepared = entries.map((entry) => entry.prepared?.value);
     return handlers.applyBatch
-      ? traced(this.context, "applyBatch", facts, () => handlers.applyBatch!(tx, facts, prepared))
-      : traced(this.context, "apply", facts, () => handlers.apply!(tx, facts[0]!, prepared[0]));
+      ? traced(this.context, "applyBatch", facts, () => handlers.applyBatch!(tx, facts, prepared), followUps)
+      : traced(this.context, "apply", facts, () => handlers.apply!(tx, facts[0]!, prepared[0]), followUps);
   }
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { FactError } from "../fact/errors.js";
+import { onePerProcess } from "../fact/one-per-process.js";
 import { runAlone } from "../postgres/run.js";
 import { list, sql } from "../postgres/sql.js";
 import type { InboxContext } from "./context.js";
@@ -10,8 +11,7 @@ import { APPLY_NEVER_FINISHED } from "./failure.js";
 // process's unfinished attempt runs its facts alone; a fact whose lone attempt never finished is parked.
 
 /** This process's own attempts are no evidence: it is still alive. */
-const PROCESS = randomUUID();
-let serial = 0;
+const PROCESS = onePerProcess("attempts", () => ({ id: randomUUID(), attempts: 0 }));
 
 /** Enough of a digest to tell facts apart. Two that share it cost one needless lone transaction. */
 const MARK = 12;
@@ -63,7 +63,7 @@ function write(context: InboxContext, id: string, entries: readonly Entry[], alo
     context,
     sql`
       select attempt_id, digests, alone, age_ms from factline.begin_attempt(
-        ${context.tenantId}, ${context.consumerId}, ${PROCESS}, ${id}, ${entries.map(markOf).join("")}, ${alone}::boolean)`,
+        ${context.tenantId}, ${context.consumerId}, ${PROCESS.id}, ${id}, ${entries.map(markOf).join("")}, ${alone}::boolean)`,
   );
 }
 
@@ -75,7 +75,7 @@ export async function beginAttempt(
 ): Promise<string[]> {
   const risky = entries.filter((entry) => entry.fact?.copy);
   if (risky.length === 0) return [];
-  const id = `${PROCESS}:${serial++}`;
+  const id = `${PROCESS.id}:${PROCESS.attempts++}`;
   return [id, ...weigh(risky, await write(context, id, risky, alone))];
 }
 

@@ -1,8 +1,11 @@
 import type { FactReference } from "../fact/fact.js";
 import { runAlone } from "../postgres/run.js";
 import { fieldsOf, list, sql } from "../postgres/sql.js";
+import { type Confirmation, lostAfter, moveConfirmation, noteRestore, readConfirmation } from "./confirmation.js";
 import type { InboxContext } from "./context.js";
 import { deliver, type DeliveryOptions } from "./deliver.js";
+import { positionsOf, writeLastFact } from "./last-fact.js";
+import { inInbox } from "./scope.js";
 import { readerOf } from "./trusted-lookup.js";
 
 export interface InboxProgress {
@@ -12,17 +15,16 @@ export interface InboxProgress {
   confirmed: number;
   /** Streams that hold facts which they have not applied. */
   blockedStreams: number;
-  /** Everything that the ledger has for this consumer is confirmed and applied. */
+  /** Everything that the ledger has for this consumer is confirmed and applied, and the ledger has lost none of it. */
   caughtUp: boolean;
 }
 
-async function confirmedHere(context: InboxContext): Promise<number> {
-  const [row] = await runAlone<{ position: string }>(
-    context,
-    sql`select position::text from factline.platform_client_fact_confirmation
-        where tenant_id = ${context.tenantId} and consumer_id = ${context.consumerId}`,
-  );
-  return Number(row?.position ?? 0);
+/** Notes a restore of the ledger if there was one, and gives whether one is waiting to be reconciled. */
+async function checkForRestore(context: InboxContext, own: Confirmation, head: number): Promise<boolean> {
+  const [lastPosition] = await positionsOf(context, own.lastFact === null ? [] : [own.lastFact]);
+  const after = lostAfter(own, lastPosition, head);
+  if (after !== undefined && after < (own.restoredAfter ?? Infinity)) await noteRestore(context, after);
+  return after !== undefined || own.restoredAfter !== null;
 }
 
 async function notHeld(context: InboxContext, references: readonly FactReference[]): Promise<FactReference[]> {
@@ -39,40 +41,43 @@ async function notHeld(context: InboxContext, references: readonly FactReference
 /** Reads the log from the last confirmed position to its present head, handles what never arrived, and confirms. */
 export async function catchUp(context: InboxContext, options: DeliveryOptions): Promise<void> {
   const reader = readerOf(context, "Catching up");
-  let confirmed = await confirmedHere(context);
+  const own = await readConfirmation(context);
+  let confirmed = own.position;
   // The head as first seen, or a busy tenant would keep this going for ever.
   let goal = Infinity;
   do {
     const page = await reader.readLog(confirmed);
+    const seenAt = Date.now();
+    if (goal === Infinity) await checkForRestore(context, own, page.head);
     goal = Math.min(goal, page.head);
     await deliver(context, await notHeld(context, page.references), options);
-    if (page.through !== confirmed) {
-      // It may move down: after the ledger was restored, the old number means nothing.
-      await runAlone(
-        context,
-        sql`
-          insert into factline.platform_client_fact_confirmation (tenant_id, consumer_id, position)
-          values (${context.tenantId}, ${context.consumerId}, ${page.through}::bigint)
-          on conflict (tenant_id, consumer_id) do update set position = excluded.position`,
-      );
-    }
+    const last = page.references.at(-1);
+    if (page.through !== confirmed)
+      await moveConfirmation(context, confirmed, page.through, last && writeLastFact(last, seenAt));
     await reader.confirm(page);
     confirmed = page.through;
   } while (confirmed < goal && !options.signal?.aborted);
 }
 
 export async function progressOf(context: InboxContext): Promise<InboxProgress> {
-  const ledger = await readerOf(context, "Reading progress").progress();
-  const confirmed = Math.min(ledger.confirmed, await confirmedHere(context));
-  const [row] = await runAlone<{ blocked: number }>(
+  const reader = readerOf(context, "Reading progress");
+  // In this order, a position beyond the ledger's head cannot come of a catch-up that ran in between.
+  const own = await readConfirmation(context);
+  const { head, ...ledger } = await reader.progress();
+  const restored = await checkForRestore(context, own, head);
+  const confirmed = Math.min(ledger.confirmed, own.position);
+  const inbox = inInbox(context);
+  const [row] = await runAlone<{ blocked: number; failing: boolean }>(
     context,
-    sql`select count(*)::int as blocked from factline.platform_client_fact_watermark
-        where tenant_id = ${context.tenantId} and consumer_id = ${context.consumerId} and repair_at is not null`,
+    sql`
+      select (select count(*)::int from factline.platform_client_fact_watermark where ${inbox} and repair_at is not null) as blocked,
+        exists (select from factline.platform_client_fact_dead_letter where ${inbox} and version is not null) as failing`,
   );
+  const { blocked, failing } = row!;
   return {
-    head: ledger.head,
+    head,
     confirmed,
-    blockedStreams: row!.blocked,
-    caughtUp: confirmed >= ledger.head && row!.blocked === 0,
+    blockedStreams: blocked,
+    caughtUp: confirmed >= head && blocked === 0 && !failing && !restored,
   };
 }

@@ -1,12 +1,11 @@
 import type { Backoff } from "../fact/backoff.js";
 import type { TrustedFact } from "../fact/fact.js";
 import type { FactReader } from "../fact/reader.js";
-import type { TenantScope } from "../postgres/run.js";
 import type { ConsumerHandlers } from "./consumer.js";
+import type { InboxScope } from "./scope.js";
 
 /** An inbox's options, checked and with their defaults. */
-export interface InboxContext extends TenantScope {
-  consumerId: string;
+export interface InboxContext extends InboxScope {
   handlers: ConsumerHandlers;
   /** Answers for the first ids, at least one. Throws `FactReadUnavailable` alone. */
   lookupPage(factIds: string[]): Promise<(TrustedFact | null)[]>;

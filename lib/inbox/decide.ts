@@ -12,17 +12,31 @@ export interface Evidence {
   fact: (Pick<FactHeader, "version" | "previousVersion"> & Pick<Vouched, "digest" | "after">) | null;
   /** The stream's last applied version, or 0. */
   watermark: number;
+  /** Whether the ledger still has the last fact that the stream passed. Undefined until somebody has asked. */
+  lastFactKept: boolean | undefined;
 }
 
+/** The watermark cannot be believed: it was set by facts that the ledger has lost, or that is still to be checked. */
+export type Doubt = "LEDGER_RESTORED" | "UNCHECKED";
+
 /** The inbox's decision. The first line that fits wins. */
-export function decide({ digest, processedDigest, fact, watermark }: Evidence): Outcome | Rejection {
-  if (processedDigest === digest) return "DUPLICATE";
-  if (processedDigest !== undefined) return "PROCESSED_FACT_CONFLICT";
-  if (fact === null || fact.digest !== digest) return "UNTRUSTED_FACT";
-  if (fact.version <= watermark) return "STALE";
-  if (fact.previousVersion < watermark) return "VERSION_CHAIN_CONFLICT";
+export function decide({
+  digest,
+  processedDigest,
+  fact,
+  watermark,
+  lastFactKept,
+}: Evidence): Outcome | Rejection | Doubt {
+  const vouched = fact?.digest === digest;
+  // Reconciling can move a watermark back below facts that were processed. Those must have their turn again.
+  const passed = !vouched || fact.version <= watermark;
+  if (passed && processedDigest === digest) return "DUPLICATE";
+  if (!vouched) return processedDigest === undefined ? "UNTRUSTED_FACT" : "PROCESSED_FACT_CONFLICT";
   if (watermark < fact.after) return "GAP";
-  return "APPLIED";
+  if (!lastFactKept) return lastFactKept === false ? "LEDGER_RESTORED" : "UNCHECKED";
+  if (processedDigest !== undefined) return processedDigest === digest ? "DUPLICATE" : "PROCESSED_FACT_CONFLICT";
+  if (passed) return "STALE";
+  return fact.previousVersion < watermark ? "VERSION_CHAIN_CONFLICT" : "APPLIED";
 }
 
 export const REJECTION_MESSAGES: Record<Rejection, string> = {

@@ -36,7 +36,8 @@ async function load(
   const facts = await context.lookupPage(
     references.slice(from, from + MAX_BATCH_FACTS).map((reference) => reference.factId),
   );
-  const entries = inStreamOrder(facts.map((fact, index) => entryOf(references[from + index]!, fact, forced)));
+  const seenAt = Date.now();
+  const entries = inStreamOrder(facts.map((fact, index) => entryOf(references[from + index]!, fact, forced, seenAt)));
   return { entries, attempts: await beginAttempt(context, entries, false) };
 }
 

@@ -6,7 +6,7 @@ import {
   streamKeyOf,
   type TrustedFact,
 } from "../fact/fact.js";
-import { copiesOf } from "../fact/verify.js";
+import { afterDigestOf, copiesOf } from "../fact/verify.js";
 import type { Outcome } from "./decide.js";
 
 export type BatchOutcome = Outcome | "RETRYING" | "DEAD_LETTERED";
@@ -32,6 +32,9 @@ export interface Known extends Omit<FactHeader, "tenantId" | "factId"> {
   streamKey: string;
   digest: string;
   after: number;
+  afterDigest: string | undefined;
+  /** When the ledger answered. */
+  seenAt: number;
   /** Absent for a tombstone. */
   copy: (() => DeliveredFact) | undefined;
 }
@@ -59,7 +62,7 @@ export function referenceKey({ factId, digest }: FactReference): string {
   return `${factId}\t${digest}`;
 }
 
-function knownOf(fact: TrustedFact): Known {
+function knownOf(fact: TrustedFact, seenAt: number): Known {
   const { sourceDomain, streamId, factType, version, previousVersion, digest, after } = fact;
   const copy = fact.tombstone ? undefined : copiesOf(fact);
   return {
@@ -71,13 +74,15 @@ function knownOf(fact: TrustedFact): Known {
     previousVersion,
     digest,
     after,
+    afterDigest: afterDigestOf(fact),
+    seenAt,
     copy,
   };
 }
 
-export function entryOf(ticket: Ticket, found: TrustedFact | null, forced: boolean): Entry {
+export function entryOf(ticket: Ticket, found: TrustedFact | null, forced: boolean, seenAt: number): Entry {
   const { factId, digest } = ticket;
-  const fact = found?.digest === digest ? knownOf(found) : null;
+  const fact = found?.digest === digest ? knownOf(found, seenAt) : null;
   return {
     factId,
     digest,

@@ -1,7 +1,7 @@
 import type { Authority, StreamKey } from "../fact/fact.js";
 import { audit } from "../postgres/audit.js";
 import { ownTransaction, run, type TenantScope } from "../postgres/run.js";
-import { sql } from "../postgres/sql.js";
+import { list, sql } from "../postgres/sql.js";
 import { inStream } from "../postgres/streams.js";
 import type { SystemQueries } from "../postgres/transaction.js";
 
@@ -32,12 +32,46 @@ export function eraseInbox(
   });
 }
 
-/** Drops the quarantined messages that mention an id. Nobody could read them, so nobody knows what else they hold. */
-export async function eraseQuarantined(system: SystemQueries, id: string): Promise<number> {
-  const inJson = JSON.stringify(id).slice(1, -1);
+const TENANT_MEMBER = /"tenantId"\s*:\s*("(?:[^"\\]|\\.)*")/;
+const WORD_CHARACTER = /[\p{L}\p{N}_-]/u;
+
+/** As plain text or in a JSON string, and not as part of a longer name. */
+function mentions(body: string, id: string): boolean {
+  return [id, JSON.stringify(id).slice(1, -1)].some((spelt) => {
+    const parts = body.split(spelt);
+    return parts.slice(1).some((after, at) => !WORD_CHARACTER.test(parts[at]!.slice(-1) + after.slice(0, 1)));
+  });
+}
+
+function isOwn(body: string, tenantId: string): boolean {
+  const named = TENANT_MEMBER.exec(body)?.[1];
+  if (named === undefined) return mentions(body, tenantId);
+  try {
+    return JSON.parse(named) === tenantId;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Drops a tenant's quarantined messages: all, or those that mention a stream. Nobody could read them, so nobody knows what
+ * else they hold. A message is the tenant's if its `tenantId` says so or, without one, if it mentions the tenant.
+ */
+export async function eraseQuarantined(
+  system: SystemQueries,
+  tenantId: string,
+  target: StreamKey | "tenant",
+): Promise<number> {
+  const messages = await run<{ id: string; body: string }>(
+    system,
+    sql`select id::text, body from factline.platform_fact_quarantine`,
+  );
+  const ids = messages
+    .filter(({ body }) => isOwn(body, tenantId) && (target === "tenant" || mentions(body, target.streamId)))
+    .map((message) => message.id);
   const dropped = await run(
     system,
-    sql`delete from factline.platform_fact_quarantine where strpos(body, ${id}) > 0 or strpos(body, ${inJson}) > 0 returning 1 as one`,
+    sql`delete from factline.platform_fact_quarantine where id = any (${list(ids)}::bigint[]) returning 1 as one`,
   );
   return dropped.length;
 }

@@ -4,9 +4,12 @@ import { fieldsOf, list, sql } from "../postgres/sql.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 import type { InboxContext } from "./context.js";
 import type { Entry } from "./entry.js";
+import { writeLastFact } from "./last-fact.js";
 
 export interface StreamState extends StreamKey {
   watermark: number;
+  /** The fact that set the watermark. It is not known for a stream that has had none since release 0.1. */
+  lastFact: string | undefined;
   /** The group's highest version, to which taking the lock has provisionally raised the watermark. */
   reach: number;
   highest: number;
@@ -36,13 +39,16 @@ const NONE: ReadonlySet<number> = new Set();
 /** Locks the streams of a group, which is in stream order, and reads their state. */
 export async function open(tx: FactTransaction, context: InboxContext, group: readonly Entry[]): Promise<InboxState> {
   const streams = new Map<string, StreamState>();
-  group.forEach(({ fact }, index) => {
+  const lastFacts: string[] = [];
+  group.forEach(({ factId, digest, fact }, index) => {
     if (!fact || group[index + 1]?.fact?.streamKey === fact.streamKey) return;
     const { sourceDomain, streamId, version: reach } = fact;
+    lastFacts.push(writeLastFact({ factId, digest }, fact.seenAt));
     streams.set(fact.streamKey, {
       sourceDomain,
       streamId,
       watermark: 0,
+      lastFact: undefined,
       reach,
       highest: reach,
       wasBlocked: false,
@@ -56,13 +62,14 @@ export async function open(tx: FactTransaction, context: InboxContext, group: re
       select streams, processed, buffered, failures from factline.open_streams(
         ${context.tenantId}, ${context.consumerId}, ${context.timeoutMs}::int,
         ${list(locks.map((stream) => stream.sourceDomain))}, ${list(locks.map((stream) => stream.streamId))},
-        ${list(locks.map((stream) => stream.reach))}::bigint[],
+        ${list(locks.map((stream) => stream.reach))}::bigint[], ${list(lastFacts)},
         ${list(group.map((entry) => entry.factId))}, ${list(group.map((entry) => entry.digest))})`,
   );
 
-  for (const [domain, id, watermark, highest, blocked] of fieldsOf(row!.streams)) {
+  for (const [domain, id, watermark, highest, blocked, lastFact] of fieldsOf(row!.streams)) {
     const stream = streams.get(`${domain}\t${id}`)!;
     stream.watermark = Number(watermark);
+    stream.lastFact = lastFact;
     stream.highest = Number(highest);
     stream.wasBlocked = blocked === "1";
   }

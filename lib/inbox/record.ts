@@ -5,6 +5,7 @@ import type { FactTransaction } from "../postgres/transaction.js";
 import { type InboxContext, MAX_REJECTIONS } from "./context.js";
 import { type BatchResult, type Entry, referenceKey } from "./entry.js";
 import { describeFailure } from "./failure.js";
+import { writeLastFact } from "./last-fact.js";
 import type { InboxState } from "./open.js";
 import type { Plan } from "./plan.js";
 
@@ -39,10 +40,11 @@ function rowOf({ factId: id, digest, fact }: Entry): object {
 function corrections({ streams }: Plan): object[] {
   return streams
     .filter(({ state, watermark }) => state.wasBlocked || watermark < state.highest)
-    .map(({ state, watermark, parked, added }) => ({
+    .map(({ state, watermark, last, parked, added }) => ({
       domain: state.sourceDomain,
       stream: state.streamId,
       version: watermark,
+      last: last ? writeLastFact(last, last.fact.seenAt) : state.lastFact,
       blocked: watermark < state.highest,
       parked: parked && watermark < state.highest,
       buffers: state.buffered.size + added > 0,

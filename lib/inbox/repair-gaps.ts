@@ -3,12 +3,10 @@ import { MAX_BATCH_FACTS, MAX_LOG_PAGE } from "../fact/limits.js";
 import { runAlone } from "../postgres/run.js";
 import { type Sql, sql } from "../postgres/sql.js";
 import { givenStreams, STREAM_VERSION } from "../postgres/streams.js";
+import { noteRestore } from "./confirmation.js";
 import type { InboxContext } from "./context.js";
 import { deliver, type DeliveryOptions } from "./deliver.js";
-
-function own({ tenantId, consumerId }: InboxContext): Sql {
-  return sql`tenant_id = ${tenantId} and consumer_id = ${consumerId}`;
-}
+import { inInbox } from "./scope.js";
 
 /** For each given stream, the rows of `table` that `rest` picks. */
 function eachStream(
@@ -21,7 +19,7 @@ function eachStream(
   return sql`
     select found.*
     from ${givenStreams(streams)},
-      lateral (select ${columns} from ${table} where ${own(context)} and source_domain = given.domain and stream_id = given.stream ${rest}) found`;
+      lateral (select ${columns} from ${table} where ${inInbox(context)} and source_domain = given.domain and stream_id = given.stream ${rest}) found`;
 }
 
 /** Takes blocked streams that no sweep has looked at since this pass began. */
@@ -32,16 +30,25 @@ function claim(context: InboxContext, began: string | undefined): Promise<(Strea
     sql`
       update factline.platform_client_fact_watermark set repair_at = clock_timestamp()
       where ctid = any (array(
-        select ctid from factline.platform_client_fact_watermark where ${own(context)} and repair_at <= ${until}
+        select ctid from factline.platform_client_fact_watermark where ${inInbox(context)} and repair_at <= ${until}
         order by repair_at limit ${MAX_BATCH_FACTS}::int for update skip locked))
       returning ${STREAM_VERSION}, to_json(${until}) #>> '{}' as began`,
   );
 }
 
 /** What comes next in each stream: from the ledger, which also has what was lost, or else the head of the buffer. */
-function nextFacts(context: InboxContext, streams: readonly StreamVersion[], limit: number): Promise<FactReference[]> {
+async function nextFacts(
+  context: InboxContext,
+  streams: readonly StreamVersion[],
+  limit: number,
+): Promise<FactReference[]> {
   const asked = streams.map(({ sourceDomain, streamId, version }) => ({ sourceDomain, streamId, version }));
-  if (context.reader) return context.reader.readStreams(asked, limit);
+  if (context.reader) {
+    const references = await context.reader.readStreams(asked, limit);
+    // Each of these streams has seen a later version in the ledger.
+    if (new Set(references.map(streamKeyOf)).size < streams.length) await noteRestore(context, Date.now());
+    return references;
+  }
   const head = sql`and version > 0 order by version limit 1`;
   return runAlone(
     context,

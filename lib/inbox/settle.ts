@@ -1,12 +1,14 @@
 import { errorCode, FactError } from "../fact/errors.js";
-import type { FactReference } from "../fact/fact.js";
+import { type FactReference, streamKeyOf } from "../fact/fact.js";
 import type { Blame } from "./apply.js";
 import { beginAttempt, endAttempts, leaveSuspects } from "./attempts.js";
 import type { InboxContext } from "./context.js";
 import { DeadlinePassed } from "./deadline.js";
 import { byStream, type Entry, type KnownEntry } from "./entry.js";
 import { APPLY_NEVER_FINISHED, APPLY_TIMEOUT } from "./failure.js";
-import type { Readiness } from "./plan.js";
+import { positionsOf } from "./last-fact.js";
+import type { StreamState } from "./open.js";
+import type { LastFactChecks, Readiness } from "./plan.js";
 import { needsPreparing, prepareAll } from "./prepare.js";
 import { transact } from "./transact.js";
 
@@ -33,6 +35,7 @@ class Settlement {
   readonly #suspects: KnownEntry[][] = [];
   /** The suspects of the last rollback, if it named no culprit. */
   #unsolved: KnownEntry[] = [];
+  readonly #checks: LastFactChecks = new Map();
 
   constructor(
     private readonly context: InboxContext,
@@ -79,6 +82,7 @@ class Settlement {
     const last = this.#groups.length + this.#suspects.length === 0;
     const ended = await transact(this.context, {
       group,
+      checks: this.#checks,
       isReady: this.#isReady,
       attempts: last ? this.page.attempts : [],
     });
@@ -86,8 +90,22 @@ class Settlement {
     for (const [entry, result] of ended.plan.results) entry.result = result;
     for (const [entry, result] of ended.failed) entry.result = result;
     for (const successor of ended.successors) this.successors.push(successor);
-    if (ended.plan.waiting.length) await this.#postpone(ended.plan.waiting);
+    const { waiting, unchecked } = ended.plan;
+    if (unchecked.length) await this.#checkLastFacts(unchecked, waiting);
+    else if (waiting.length) await this.#postpone(waiting);
     else if (last) this.page.attempts = [];
+  }
+
+  /** Between transactions, because a look-up may need a connection of the same pool. */
+  async #checkLastFacts(streams: StreamState[], waiting: KnownEntry[]): Promise<void> {
+    const positions = await positionsOf(
+      this.context,
+      streams.map((stream) => stream.lastFact!),
+    );
+    streams.forEach((stream, index) =>
+      this.#checks.set(streamKeyOf(stream), positions[index] !== undefined || stream.lastFact!),
+    );
+    this.#push(waiting);
   }
 
   #push(...groups: Entry[][]): void {

@@ -1,7 +1,8 @@
 import { context as traceContext, type Link, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { errorCode } from "../fact/errors.js";
 import type { DeliveredFact } from "../fact/fact.js";
-import { causedBy, spanContextOf } from "../fact/lineage.js";
+import type { FollowUps } from "../fact/follow-ups.js";
+import { spanContextOf, whileHandling } from "../fact/lineage.js";
 import type { InboxContext } from "./context.js";
 
 /** The limit that OpenTelemetry's SDK applies by default. */
@@ -18,6 +19,7 @@ export async function traced<T>(
   step: Step,
   facts: readonly DeliveredFact[],
   work: () => T,
+  followUps?: FollowUps,
 ): Promise<Awaited<T>> {
   const only = step === "applyBatch" ? undefined : facts[0]!;
   const origins = facts.slice(0, MAX_LINKS).flatMap((fact) => spanContextOf(fact) ?? []);
@@ -34,7 +36,7 @@ export async function traced<T>(
     .getTracer("factline")
     .startSpan(`${step} ${inbox.consumerId}`, { kind: SpanKind.CONSUMER, attributes, links }, parent);
   try {
-    return await traceContext.with(trace.setSpan(parent, span), only ? () => causedBy(only, work) : work);
+    return await traceContext.with(trace.setSpan(parent, span), () => whileHandling({ cause: only, followUps }, work));
   } catch (error) {
     // The code alone: a message may quote the payload.
     span.setStatus({ code: SpanStatusCode.ERROR, message: errorCode(error, "APPLY_FAILED") });

@@ -5,7 +5,7 @@ import { Application, type Blame, unmasked } from "./apply.js";
 import type { InboxContext } from "./context.js";
 import type { Entry, KnownEntry } from "./entry.js";
 import { open } from "./open.js";
-import { type Plan, planGroup, type Readiness } from "./plan.js";
+import { type LastFactChecks, type Plan, planGroup, type Readiness } from "./plan.js";
 import { record, type Recorded } from "./record.js";
 
 const DEADLOCK_TRIES = 5;
@@ -25,6 +25,7 @@ interface Trail {
 
 export interface Turn {
   group: readonly Entry[];
+  checks: LastFactChecks;
   isReady: Readiness;
   /** Attempts that end with this transaction, unless it leaves entries waiting. */
   attempts: readonly string[];
@@ -34,7 +35,7 @@ async function work(tx: FactTransaction, context: InboxContext, turn: Turn, trai
   // A host's transaction may run its work again.
   trail.blame = trail.applied = undefined;
   const state = await open(tx, context, turn.group);
-  let plan = planGroup(turn.group, state, turn.isReady);
+  let plan = planGroup(turn.group, { ...turn, state });
   if (plan.apply.length > 0) {
     const application = new Application(context, tx);
     await application.run(plan.apply);
@@ -43,7 +44,7 @@ async function work(tx: FactTransaction, context: InboxContext, turn: Turn, trai
     trail.applied = application.applied;
     if (application.applied.length < plan.apply.length) {
       const applied = new Set(application.applied);
-      plan = planGroup(turn.group, state, (entry) => applied.has(entry));
+      plan = planGroup(turn.group, { ...turn, state, isReady: (entry) => applied.has(entry) });
     }
   }
   return { plan, ...(await record(tx, context, plan, state, plan.waiting.length ? [] : turn.attempts)) };

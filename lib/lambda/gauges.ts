@@ -9,6 +9,7 @@ export async function publishRelayGauges(runtime: Runtime, report: Report): Prom
   const own = await readGauges(database.system);
   report.gauge("OutboxDeadLetters", own.outboxDeadLetters);
   report.gauge("OldestUnexportedSeconds", own.oldestUnexportedSeconds);
+  report.gauge("TenantsToReconcile", own.tenantsToReconcile);
   if (runtime.settings.remoteLedger) return;
 
   const ledgerDatabase = await runtime.ledgerDatabase();
@@ -23,4 +24,5 @@ export async function publishSweepGauges(runtime: Runtime, report: Report): Prom
   report.gauge("InboxDeadLetters", gauges.inboxDeadLetters);
   report.gauge("OldestUnappliedSeconds", gauges.oldestUnappliedSeconds);
   report.gauge("QuarantinedMessages", gauges.quarantinedMessages);
+  report.gauge("TenantsToReconcile", gauges.tenantsToReconcile);
 }

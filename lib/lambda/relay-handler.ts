@@ -2,6 +2,7 @@ import type { ScheduledEvent, SQSEvent } from "aws-lambda";
 import pMap from "p-map";
 import { MAX_BATCH_FACTS } from "../fact/limits.js";
 import { assertKnownKeys, wholeNumber } from "../fact/options.js";
+import { checkReceipts } from "../outbox/check-receipts.js";
 import { tenantsWithDueFacts } from "../outbox/due-tenants.js";
 import { pruneOutbox } from "../outbox/prune.js";
 import { createSqsSender } from "../sqs/sender.js";
@@ -21,7 +22,7 @@ export interface RelayHandlerOptions extends RelayTuning {
   runtime?: Runtime;
   /** Tenants served at once: 8 by default. */
   concurrency?: number;
-  /** A subscription that is not behind gets a checkpoint after this long: 6 hours by default. */
+  /** A subscription that is not behind gets a checkpoint, and a tenant's last receipt a check, after this long: 6 hours by default. */
   checkpointIdleMs?: number;
 }
 
@@ -45,6 +46,7 @@ export function createRelayHandler(options: RelayHandlerOptions = {}): FactHandl
   demandDatabase(runtime);
   if (!remoteLedger && !queueUrl) throw missingSetting("FACT_QUEUE_URL", "the queue that the relay sends facts to");
   const clients = ledgerAccess(runtime);
+  const publisher: RelayRun["publisher"] = async (tenantId) => (await clients()).publisher(tenantId);
   let serving = 0;
   // With every worker busy, throughput counts for more than latency, and the others' messages are about to come.
   const company = (): number => (serving >= concurrency ? concurrency : 1);
@@ -89,6 +91,7 @@ export function createRelayHandler(options: RelayHandlerOptions = {}): FactHandl
     await Promise.all([
       report.step("checkpoint", sendCheckpoints(report, signal)),
       report.step("gauges", publishRelayGauges(runtime, report)),
+      report.step("receipts", checkReceipts({ tenant, system, publisher, idleMs: checkpointIdleMs, signal })),
       // Here as well as in the sweep, which a deployment without consumers does not have.
       report.step("prune", pruneOutbox({ tenant, system, retentionMs, signal })),
     ]);
@@ -101,7 +104,6 @@ export function createRelayHandler(options: RelayHandlerOptions = {}): FactHandl
       const { report } = invocation;
       const signal = invocation.stopBefore(TURNS_RESERVE_MS);
       const { tenant } = await runtime.database();
-      const publisher: RelayRun["publisher"] = async (tenantId) => (await clients()).publisher(tenantId);
       const run: RelayRun = { tenant, publisher, dispatcher, tuning, report, signal };
       const unfinished = await takeTurns({
         waiting: tenants.map((scope) => scope.tenantId),

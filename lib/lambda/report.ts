@@ -23,6 +23,7 @@ export type MetricName =
   | "OutboxDeadLetters"
   | "InboxDeadLetters"
   | "QuarantinedMessages"
+  | "TenantsToReconcile"
   | "OldestUnexportedSeconds"
   | "OldestUndispatchedSeconds"
   | "OldestUnappliedSeconds";

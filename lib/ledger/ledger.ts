@@ -33,7 +33,7 @@ export interface ConsumerTarget {
 }
 
 export interface Ledger {
-  /** Merges entries into the registry. It never removes, reactivates or moves a start. */
+  /** Merges entries into the registry. It never removes, narrows, reactivates or moves a start. */
   register(registry: Registry): Promise<RegistryChanges>;
   publisher(tenantId: string): LedgerPublisher & { erase(target: ErasureTarget, by: Authority): Promise<number> };
   reader(tenantId: string, consumerId: string): FactReader;
@@ -48,9 +48,9 @@ export interface Ledger {
   /** Stops a consumer's dispatch and reads. Nothing is lost: it catches up when it is activated. */
   deactivate(target: ConsumerTarget, by: Authority): Promise<void>;
   activate(target: ConsumerTarget, by: Authority): Promise<void>;
-  /** Removes a consumer with its scopes and cursors. */
+  /** Removes a consumer with its scopes and cursors. Its id cannot be registered again. */
   deleteConsumer(consumerId: string, by: Authority): Promise<void>;
-  /** Removes a `readers` or `producers` entry. Gives whether there was one. */
+  /** Removes a `readers` or `producers` entry. Gives whether there was one. Registering does not bring it back. */
   revoke(identity: Identity & { role: "reader" | "producer" }, by: Authority): Promise<boolean>;
 }
 
@@ -84,7 +84,7 @@ export function createLedger(options: LedgerOptions): Ledger {
     publisher(tenantId) {
       const scope = scopeOf(tenantId);
       return {
-        publish: (submissions) => intake(scope, submissions, limit),
+        publish: (submissions, how) => intake(scope, submissions, limit, how),
         void: (facts, by) => voidFacts(scope, facts, by),
         erase: (target: ErasureTarget, by: Authority) => eraseFacts(scope, target, by),
       };

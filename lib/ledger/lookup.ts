@@ -8,9 +8,11 @@ function entryOf(line: string, tenantId: string, factId: string): LedgerEntry {
   const secondTab = line.indexOf("\t", firstTab + 1);
   const position = Number(line.slice(0, firstTab));
   const after = Number(line.slice(firstTab + 1, secondTab));
-  const digest = line.slice(secondTab + 1, secondTab + 65);
-  const content = line.slice(secondTab + 66);
-  if (!content.startsWith("[")) return { position, after, digest, submission: content };
+  const thirdTab = line.indexOf("\t", secondTab + 1);
+  const afterDigest = line.slice(secondTab + 1, thirdTab) || undefined;
+  const digest = line.slice(thirdTab + 1, thirdTab + 65);
+  const content = line.slice(thirdTab + 66);
+  if (!content.startsWith("[")) return { position, after, afterDigest, digest, submission: content };
   const [sourceDomain, streamId, factType, version, previousVersion] = JSON.parse(content) as [
     string,
     string,
@@ -21,6 +23,7 @@ function entryOf(line: string, tenantId: string, factId: string): LedgerEntry {
   return {
     position,
     after,
+    afterDigest,
     digest,
     tombstone: { tenantId, factId, sourceDomain, streamId, factType, version, previousVersion },
   };

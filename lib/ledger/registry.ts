@@ -9,11 +9,11 @@ import type { SystemQueries } from "../postgres/transaction.js";
 export interface ConsumerEntry {
   consumerId: string;
   sourceDomain: string;
-  /** Registering other types later edits the scope, from the current position on. */
+  /** Registering further types later widens the scope, from the current position on. None is ever taken away. */
   factTypes: "*" | readonly string[];
   /** Required once the domain has history. It never moves afterwards. */
   start?: "beginning" | "now";
-  /** The URL of the consumer's queue. Without one, or with null, it is the deployment's own. */
+  /** The URL of the consumer's queue. Null, the default, is the deployment's own. Left out later, it stays as it is. */
   queue?: string | null;
   replayAllowed?: boolean;
 }
@@ -49,6 +49,8 @@ export interface RegistryChanges {
   factTypes: number;
   consumers: number;
   identities: number;
+  /** A sentence for each entry that was not followed because it would have undone something. Absent if there is none. */
+  notes?: string[];
 }
 
 function assertOnce(keys: string[], what: string): void {
@@ -74,14 +76,26 @@ export async function register(system: SystemQueries, registry: Registry): Promi
     "identity",
   );
   const document = JSON.stringify({ tenants: tenants === EVERY ? [EVERY] : tenants, sources, consumers, identities });
-  const [changes] = await run<RegistryChanges>(
+  const [row] = await run<RegistryChanges & { wider: string; revoked: string }>(
     system,
-    sql`select tenants, fact_types as "factTypes", consumers, identities from factline.register(${document}::jsonb)`,
+    sql`select tenants, fact_types as "factTypes", consumers, identities, wider, revoked from factline.register(${document}::jsonb)`,
   );
-  return changes!;
+  const { wider, revoked, ...changes } = row!;
+  const notes = [
+    ...(JSON.parse(wider) as string[]).map(
+      (id) =>
+        `The consumer ${JSON.stringify(id)} keeps fact types that its entry lacks. To narrow it, run \`factline consumers scope\`.`,
+    ),
+    ...(JSON.parse(revoked) as object[]).map(
+      (identity) =>
+        `The identity ${JSON.stringify(identity)} stays revoked. To allow it again, run \`factline revoke --undo\` and register.`,
+    ),
+  ];
+  return notes.length ? { ...changes, notes } : changes;
 }
 
-type Amendment = "consumer.activate" | "consumer.deactivate" | "consumer.delete" | "identity.revoke";
+type Amendment =
+  `consumer.${"activate" | "deactivate" | "scope" | "delete" | "restore"}` | `identity.${"revoke" | "reinstate"}`;
 
 /** Makes, and audits, a change that `register` never would. Gives whether there was anything to change. */
 export async function amendRegistry(

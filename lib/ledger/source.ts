@@ -6,6 +6,7 @@ import type { LedgerSource } from "../fact/reader.js";
 import { audit } from "../postgres/audit.js";
 import { ownTransaction, run, runAlone, type TenantScope } from "../postgres/run.js";
 import { fieldsOf, list, sql } from "../postgres/sql.js";
+import { givenStreams } from "../postgres/streams.js";
 import { lookup } from "./lookup.js";
 
 /** The ledger's own answers to one consumer. Every one of them passes the registry's gate afresh. */
@@ -41,6 +42,22 @@ export function ledgerSource(scope: TenantScope, consumerId: string): LedgerSour
         (await beyond(below, 1, true)).map(([place, version]) => [Number(place) - 1, Number(version)]),
       );
       return versions.map((stream, index) => next.get(index) === stream.version);
+    },
+
+    async hidesBeyond(versions) {
+      const rows = await runAlone<{ hides: boolean }>(
+        scope,
+        sql`
+          select not reader.sees_all and exists (
+            select from factline.platform_fact f, factline.platform_fact_scope s
+            where f.tenant_id = ${tenantId} and f.source_domain = reader.source_domain and f.source_domain = given.domain
+              and f.stream_id = given.stream and f.version > given.version and f.version > 0 and f.submission is not null
+              and s.consumer_id = ${consumerId} and s.until_revision is null and (s.fact_types is null or f.fact_type = any (s.fact_types))
+              and not exists (select from factline.scope_covering(${consumerId}, f.fact_type, f.revision))
+          ) as hides
+          from ${reading} reader, ${givenStreams(versions)} order by given.place`,
+      );
+      return rows.map((row) => row.hides);
     },
 
     async readLog(confirmed) {

@@ -8,7 +8,7 @@ import { holesIn } from "../fact/ranges.js";
 import { audit } from "../postgres/audit.js";
 import { ownTransaction, type TenantScope } from "../postgres/run.js";
 import type { FactTransaction } from "../postgres/transaction.js";
-import { type Arrival, store } from "./intake.js";
+import { type Arrival, store } from "./store.js";
 import { storedRanges } from "./ranges.js";
 
 function tombstoneOf(fact: VoidedFact, owner: string): Arrival {
@@ -19,12 +19,16 @@ function tombstoneOf(fact: VoidedFact, owner: string): Arrival {
   return { tenantId, factId, digest, sourceDomain, streamId, factType, version, previousVersion };
 }
 
-/** Tombstones, under ids of their own, for the parts of a fact's range that no stored fact covers. */
-async function fillersFor(tx: FactTransaction, fact: Arrival): Promise<Arrival[]> {
-  return holesIn(fact, await storedRanges(tx, fact.tenantId, fact)).map((hole) => {
+/**
+ * Puts tombstones, under ids of their own, in the parts of a fact's range that no stored fact covers. `tx` has stored
+ * before, and so holds the tenant's lock: no other fact can fall into a hole meanwhile.
+ */
+export async function fillHoles(scope: TenantScope, tx: FactTransaction, fact: Arrival): Promise<void> {
+  const fillers = holesIn(fact, await storedRanges(tx, fact.tenantId, fact)).map((hole) => {
     const digest = digestOf([fact.sourceDomain, fact.streamId, hole.previousVersion, hole.version].join("\t"));
-    return { ...fact, ...hole, factId: `void:${digest}`, digest };
+    return { ...fact, ...hole, factId: `void:${digest}`, digest, submission: undefined };
   });
+  await store(scope, fillers, { tx });
 }
 
 export async function voidFacts(scope: TenantScope, facts: readonly VoidedFact[], by: Authority): Promise<void> {
@@ -33,11 +37,8 @@ export async function voidFacts(scope: TenantScope, facts: readonly VoidedFact[]
     await ownTransaction(scope, async (tx) => {
       const target = { factIds: batch.map((fact) => fact.factId) };
       await audit(tx, { ...by, tenantId, action: "ledger.void", target, affected: batch.length });
-      // This takes the tenant's lock, so no other fact can fall into a hole between the two steps.
-      for (const [fact, result] of await store(scope, batch, tx)) {
-        const fillers = "code" in result ? await fillersFor(tx, fact) : [];
-        if (fillers.length) await store(scope, fillers, tx);
-      }
+      for (const [fact, result] of await store(scope, batch, { tx }))
+        if ("code" in result) await fillHoles(scope, tx, fact);
     });
   }
 }

@@ -66,9 +66,11 @@ export function planAppend(
     const opensStream = place === streamEnd;
     while (opensStream && streamEnd < order.length && compareStreams(fact, facts[order[streamEnd]!]!) === 0)
       streamEnd++;
-    const { factId, sourceDomain, streamId, factType, version, opening, content, closing } = fact;
+    const { factId, sourceDomain, streamId, factType, version, idGiven, opening, content, closing } = fact;
     const count = opensStream ? streamEnd - place : undefined;
-    return [factId, sourceDomain, streamId, factType, version, count, opening, content, closing].join("\t");
+    return [factId, sourceDomain, streamId, factType, version, count, opening, content, closing, idGiven ? 1 : ""].join(
+      "\t",
+    );
   });
   const { tenantId } = facts[0]!;
   return {

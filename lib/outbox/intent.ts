@@ -1,7 +1,7 @@
 import { v7 as uuidv7 } from "uuid";
 import { assertContext, assertNames, assertVersion } from "../fact/envelope.js";
 import type { FactMetadata, StreamKey } from "../fact/fact.js";
-import { type Cause, withLineage } from "../fact/lineage.js";
+import { type Cause, followUpId, withLineage } from "../fact/lineage.js";
 import { assertKnownKeys } from "../fact/options.js";
 import { assertFits, submissionParts, type SubmissionParts } from "../fact/submission.js";
 
@@ -10,7 +10,7 @@ export interface FactIntent<Payload = unknown> extends StreamKey {
   tenantId: string;
   factType: string;
   payload: Payload;
-  /** By default a UUIDv7. Give one to make the append safe to repeat. */
+  /** By default a UUIDv7 or, in a handler, a UUID that follows from the cause. Give one to make the append safe to repeat. */
   factId?: string;
   /** By default the stream's next. It must be above the stream's last, and may skip. */
   version?: number;
@@ -26,6 +26,7 @@ export interface CheckedIntent extends StreamKey, SubmissionParts {
   factId: string;
   factType: string;
   version: number | undefined;
+  idGiven: boolean;
 }
 
 const KEYS = [
@@ -45,7 +46,7 @@ const KEYS = [
 export function checkIntent(intent: FactIntent, limit: number): CheckedIntent {
   assertKnownKeys(intent, KEYS, "A fact", "INVALID_FACT");
   const { tenantId, sourceDomain, streamId, factType, payload, version, metadata } = intent;
-  const { factId = uuidv7(), occurredAt: time = new Date() } = intent;
+  const { factId = followUpId(intent) ?? uuidv7(), occurredAt: time = new Date() } = intent;
   const occurredAt = time instanceof Date ? time.toJSON() : time;
   const fact = { tenantId, factId, sourceDomain, streamId, factType, occurredAt, payload, metadata };
   assertNames(fact);
@@ -55,5 +56,16 @@ export function checkIntent(intent: FactIntent, limit: number): CheckedIntent {
   const { opening, content, closing } = submissionParts(fact, limit);
   // With the shortest versions there are. The database measures again once it knows them.
   assertFits(`${opening}${content}0${closing}1}`, limit);
-  return { tenantId, factId, sourceDomain, streamId, factType, version, opening, content, closing };
+  return {
+    tenantId,
+    factId,
+    sourceDomain,
+    streamId,
+    factType,
+    version,
+    idGiven: intent.factId !== undefined,
+    opening,
+    content,
+    closing,
+  };
 }

@@ -1,6 +1,12 @@
 import { type Backoff, MAX_BACKOFF_MS } from "../fact/backoff.js";
 import { errorCode } from "../fact/errors.js";
-import { type IntakeResult, PERMANENT_REJECTIONS, type Publisher, type Refusal } from "../fact/publisher.js";
+import {
+  type IntakeResult,
+  PERMANENT_REJECTIONS,
+  type Publisher,
+  type Refusal,
+  STREAM_HELD,
+} from "../fact/publisher.js";
 import { isReceiptFor } from "../fact/verify.js";
 import type { DueRow, Settlement } from "./relay-step.js";
 
@@ -20,6 +26,19 @@ export interface PublishedBatch extends Settlement {
   failures: Omit<RelayFailure, "tenantId">[];
 }
 
+async function offer(
+  publisher: Publisher,
+  rows: readonly DueRow[],
+  signal: AbortSignal | undefined,
+): Promise<(IntakeResult | undefined)[]> {
+  const free = rows.filter((row) => !row.held);
+  const { lastPosition: position = null, lastFactId: factId } = rows[0] ?? {};
+  const lastReceipt = position === null ? null : { position, factId: factId! };
+  const answers = free.length ? await publisher.publish(free, { signal, lastReceipt }) : [];
+  let next = 0;
+  return rows.map((row) => (row.held ? { factId: row.factId, ...STREAM_HELD } : answers?.[next++]));
+}
+
 /** Offers a batch to the ledger, and sorts its rows into exported, deferred and rejected. */
 export async function publishBatch(
   publisher: Publisher,
@@ -28,10 +47,10 @@ export async function publishBatch(
   signal: AbortSignal | undefined,
 ): Promise<PublishedBatch> {
   const batch: PublishedBatch = { exported: [], failed: [], failures: [] };
-  let answers: IntakeResult[] = [];
+  let answers: (IntakeResult | undefined)[] = [];
   let thrown: { error: unknown } | undefined;
   try {
-    answers = await publisher.publish(rows, { signal });
+    answers = await offer(publisher, rows, signal);
   } catch (error) {
     // Running out of time is not the ledger's failure: the rows stay due as they were.
     if (signal?.aborted) return batch;
@@ -39,8 +58,11 @@ export async function publishBatch(
   }
 
   rows.forEach((row, index) => {
-    const answer = answers?.[index];
-    if (isReceiptFor(row, answer)) return void batch.exported.push(row.factId);
+    const answer = answers[index];
+    if (isReceiptFor(row, answer)) {
+      if (answer.position > (batch.lastReceipt?.position ?? 0)) batch.lastReceipt = answer;
+      return void batch.exported.push(row.factId);
+    }
     const { factId } = row;
     const refusal = answer?.factId === factId ? answer : undefined;
     const error = thrown ? thrown.error : refusal;

@@ -1,8 +1,9 @@
 import { type StreamKey, streamKeyOf, type StreamVersion } from "../fact/fact.js";
+import type { LastReceipt } from "../fact/publisher.js";
 import { MAX_BATCH_FACTS } from "../fact/limits.js";
 import type { VersionRange } from "../fact/ranges.js";
 import { pages } from "../postgres/pages.js";
-import { runAlone, type TenantScope } from "../postgres/run.js";
+import { ownTransaction, run, runAlone, type TenantScope } from "../postgres/run.js";
 import { list, sql } from "../postgres/sql.js";
 import { beyondStream, givenStreams, inStream, STREAM_KEY, STREAM_VERSION } from "../postgres/streams.js";
 
@@ -68,4 +69,90 @@ export function unexportedRanges(scope: TenantScope, stream: StreamKey): Promise
     sql`select previous_version::float8 as "previousVersion", version::float8 as version from factline.platform_client_fact_outbox
         where tenant_id = ${scope.tenantId} and ${inStream(stream)} and exported_at is null`,
   );
+}
+
+/** The digests of those of these facts that are still to be exported. */
+export async function unexportedDigests(scope: TenantScope, factIds: readonly string[]): Promise<Map<string, string>> {
+  const rows = await runAlone<{ id: string; digest: string }>(
+    scope,
+    sql`
+      select id, digest from unnest(${list(factIds)}) id,
+        lateral (
+          select digest, exported_at from factline.platform_client_fact_outbox where tenant_id = ${scope.tenantId} and fact_id = id limit 1
+        ) found
+      where exported_at is null`,
+  );
+  return new Map(rows.map((row) => [row.id, row.digest]));
+}
+
+/** Lets the relay go on, with the newest fact of the ledger as it is now. Facts that were waiting for this become due. */
+export async function acceptLedger(scope: TenantScope, newest: LastReceipt | undefined): Promise<void> {
+  const { tenantId } = scope;
+  await ownTransaction(scope, async (tx) => {
+    await run(
+      tx,
+      newest
+        ? sql`
+          insert into factline.platform_client_fact_receipt (tenant_id, position, fact_id)
+          values (${tenantId}, ${newest.position}::bigint, ${newest.factId})
+          on conflict (tenant_id) do update set position = excluded.position, fact_id = excluded.fact_id, lost_at = null`
+        : sql`delete from factline.platform_client_fact_receipt where tenant_id = ${tenantId}`,
+    );
+    await run(
+      tx,
+      sql`
+        update factline.platform_client_fact_outbox set last_error_code = null, next_attempt_at = least(next_attempt_at, now())
+        where tenant_id = ${tenantId} and exported_at is null and dead_lettered_at is null and last_error_code = 'LEDGER_RESTORED'`,
+    );
+  });
+}
+
+/** The streams that wait behind a version which the ledger has given to another fact, with their first such version. */
+export function conflictedStreams(scope: TenantScope): Promise<(StreamKey & VersionRange)[]> {
+  return runAlone(
+    scope,
+    sql`
+      select ${STREAM_KEY}, min(previous_version)::float8 as "previousVersion", min(version)::float8 as version
+      from factline.platform_client_fact_outbox
+      where tenant_id = ${scope.tenantId} and dead_lettered_at is not null and last_error_code = 'STREAM_VERSION_CONFLICT'
+      group by source_domain, stream_id`,
+  );
+}
+
+/** The end of a submission, from its first version number to its second. Inside a JSON string, a quote is escaped. */
+const VERSIONS = String.raw`,"previousVersion":\d+((?:,"\w+":"(?:[^"\\]|\\.)*"){3},"version":)\d+\}$`;
+
+/**
+ * Moves a stream's facts beyond the version `from` so that they follow `to`, and makes them due. Gives how many. The ledger
+ * has taken none of them, so their digests may change. If it has taken one, they would lose their order, and none moves.
+ */
+export function renumber(scope: TenantScope, stream: StreamKey, from: number, to: number): Promise<number> {
+  const within = sql`tenant_id = ${scope.tenantId} and ${inStream(stream)}`;
+  const later = sql`${within} and version > ${from}::bigint`;
+  const shift = sql`${to - from}::bigint`;
+  return ownTransaction(scope, async (tx) => {
+    await run(tx, sql`select 1 as one from factline.platform_client_fact_stream where ${within} for update`);
+    const [moved] = await run<{ facts: number }>(
+      tx,
+      sql`
+        with rewritten as (
+          select fact_id, regexp_replace(submission, ${VERSIONS},
+            ',"previousVersion":' || (previous_version + ${shift}) || chr(92) || '1' || (version + ${shift}) || '}') as text
+          from factline.platform_client_fact_outbox
+          where ${later} and exported_at is null
+            and not exists (select from factline.platform_client_fact_outbox where ${later} and exported_at is not null and submission is not null)
+        ), moved as (
+          update factline.platform_client_fact_outbox o
+          set version = version + ${shift}, previous_version = previous_version + ${shift}, submission = text,
+            digest = encode(sha256(convert_to(text, 'UTF8')), 'hex'),
+            dead_lettered_at = null, last_error_code = null, next_attempt_at = least(created_at, now())
+          from rewritten where o.tenant_id = ${scope.tenantId} and o.fact_id = rewritten.fact_id
+          returning version
+        ), raised as (
+          update factline.platform_client_fact_stream set version = greatest(version, (select max(version) from moved)) where ${within}
+        )
+        select count(*)::int as facts from moved`,
+    );
+    return moved!.facts;
+  });
 }

@@ -33,7 +33,7 @@ export interface Failure {
 /** The failures of one tenant that share a cause and a state. */
 export interface FailureCount extends Pick<
   Failure,
-  "side" | "tenantId" | "consumerId" | "sourceDomain" | "factType" | "code"
+  "side" | "tenantId" | "consumerId" | "sourceDomain" | "factType" | "code" | "skipping"
 > {
   dead: boolean;
   facts: number;

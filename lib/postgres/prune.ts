@@ -17,6 +17,8 @@ export interface Expiring {
   column: string;
   table: Sql;
   at: Sql;
+  /** A statement that keeps something of the rows in `deleted`. */
+  keep?: Sql;
 }
 
 export const DEFAULT_RETENTION_MS = 35 * 86_400_000;
@@ -24,7 +26,7 @@ export const PRUNE_STEP_ROWS = 5000;
 const WINDOW_ROWS = 10 * PRUNE_STEP_ROWS;
 
 /** Deletes expired rows, oldest first, in steps of one tenant and `PRUNE_STEP_ROWS` rows. Gives how many. */
-export async function prune({ name, column, table, at }: Expiring, options: PruneOptions): Promise<number> {
+export async function prune({ name, column, table, at, keep }: Expiring, options: PruneOptions): Promise<number> {
   const { system, tenant, signal, retentionMs = DEFAULT_RETENTION_MS } = options;
   let total = 0;
   for (let before = -1; total > before && !signal?.aborted;) {
@@ -45,7 +47,7 @@ export async function prune({ name, column, table, at }: Expiring, options: Prun
                 select ctid from ${table}
                 where tenant_id = ${tenantId} and ${at} between ${oldest}::timestamptz and ${newest}::timestamptz
                 limit ${PRUNE_STEP_ROWS}::int for update skip locked))
-              returning 1)
+              returning *)${keep ? sql`, kept as (${keep})` : sql``}
             select count(*)::int as deleted from deleted`,
         );
         deleted = row!.deleted;

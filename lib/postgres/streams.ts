@@ -6,11 +6,11 @@ export const STREAM_KEY = sql`source_domain as "sourceDomain", stream_id as "str
 /** The select list that gives a `StreamVersion`. A float8 is a number in every driver, and holds any version exactly. */
 export const STREAM_VERSION = sql`${STREAM_KEY}, version::float8 as version`;
 
-/** Streams as the table `given (domain, stream, version)`. */
+/** Streams as the table `given (domain, stream, version, place)`. */
 export function givenStreams(streams: readonly StreamVersion[]): Sql {
   return sql`
     unnest(${list(streams.map((stream) => stream.sourceDomain))}, ${list(streams.map((stream) => stream.streamId))},
-      ${list(streams.map((stream) => stream.version))}::bigint[]) given (domain, stream, version)`;
+      ${list(streams.map((stream) => stream.version))}::bigint[]) with ordinality given (domain, stream, version, place)`;
 }
 
 export function inStream({ sourceDomain, streamId }: StreamKey): Sql {

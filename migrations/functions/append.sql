@@ -1,7 +1,8 @@
 -- Appends facts, and gives a line of digest and version for each.
 --
 -- p_facts has a line a fact, sorted by stream, with these fields between tabs: 1 id, 2 domain, 3 stream, 4 type,
--- 5 version or nothing, 6 on a stream's first line how many facts it has here, 7 to 9 the submission around its versions.
+-- 5 version or nothing, 6 on a stream's first line how many facts it has here, 7 to 9 the submission around its versions,
+-- 10 anything if the caller chose the id.
 create or replace function factline.append(p_tenant text, p_adopt boolean, p_max_bytes int, p_facts text)
 returns text
 language plpgsql as $$
@@ -47,11 +48,18 @@ begin
         perform factline.fail('FACT_TOO_LARGE', 'The fact %s is larger than ' || p_max_bytes || ' bytes.', f[1]);
       end if;
       insert into factline.platform_client_fact_outbox
-        (tenant_id, fact_id, source_domain, stream_id, fact_type, version, previous_version, digest, submission)
+        (tenant_id, fact_id, source_domain, stream_id, fact_type, version, previous_version, digest, submission, content_digest)
       values
-        (p_tenant, f[1], f[2], f[3], f[4], v_version, v_head, encode(sha256(convert_to(v_submission, 'UTF8')), 'hex'), v_submission)
+        (p_tenant, f[1], f[2], f[3], f[4], v_version, v_head, encode(sha256(convert_to(v_submission, 'UTF8')), 'hex'), v_submission,
+          case when f[10] is not null then encode(sha256(convert_to(f[8], 'UTF8')), 'hex') end)
       on conflict (tenant_id, fact_id) do nothing
       returning digest into v_digest;
+      -- After the insert, which has waited for whoever was pruning the id's first row.
+      if v_digest is not null and f[10] is not null then
+        if factline.undo_pruned_repeat(p_tenant, f[1]) then
+          v_digest := null;
+        end if;
+      end if;
     end if;
 
     if v_digest is not null then

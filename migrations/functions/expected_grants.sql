@@ -4,9 +4,9 @@ language sql immutable as $$
   select table_name, grantee, privilege
   from (values
     ('{platform_client_fact_outbox, platform_client_fact_relay, platform_client_fact_processed, platform_client_fact_gap,
-       platform_client_fact_dead_letter, platform_client_fact_attempt}', '{factline_tenant}', '{select, insert, update, delete}'),
+       platform_client_fact_dead_letter, platform_client_fact_attempt, platform_client_fact_receipt}', '{factline_tenant}', '{select, insert, update, delete}'),
     ('{platform_client_fact_stream, platform_client_fact_watermark, platform_client_fact_confirmation, platform_fact_log,
-       platform_fact_subscription}', '{factline_tenant}', '{select, insert, update}'),
+       platform_fact_subscription, platform_client_fact_pruned}', '{factline_tenant}', '{select, insert, update}'),
     ('{platform_fact}', '{factline_tenant}', '{select, insert, update (submission)}'),
     ('{platform_fact_tenant, platform_fact_identity}', '{factline_tenant}', '{select}'),
     ('{platform_fact_registry, platform_fact_type, platform_fact_consumer, platform_fact_scope, platform_fact_migration}',

@@ -1,8 +1,11 @@
 -- Takes facts in, and gives a line for each: its position, or the code of its rejection. A null submission is a
 -- tombstone, which needs no registration. No two of the facts may share an id or overlap: the caller sends such ones apart.
+--
+-- A relay also shows its last receipt. With p_stop_at_conflict, a conflict stores nothing, and only the codes count.
 create or replace function factline.intake(
   p_tenant text, p_facts text[], p_digests text[], p_domains text[], p_streams text[], p_types text[],
-  p_previous bigint[], p_versions bigint[], p_submissions text[]
+  p_previous bigint[], p_versions bigint[], p_submissions text[],
+  p_last_position bigint, p_last_fact text, p_stop_at_conflict boolean
 ) returns text
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
@@ -19,6 +22,9 @@ declare
   v_positions bigint[];
   v_answers text;
 begin
+  if p_last_position is not null then
+    perform factline.check_receipt(p_tenant, p_last_position, p_last_fact);
+  end if;
   perform pg_advisory_xact_lock_shared(factline.registry_lock());
   select revision, v_tombstones or exists (select from factline.platform_fact_tenant where tenant_id in (p_tenant, '*'))
   into v_revision, v_registered from factline.platform_fact_registry;
@@ -59,7 +65,7 @@ begin
       offset 0
     ) judged
   ) placed;
-  if v_end is null then
+  if v_end is null or p_stop_at_conflict and strpos(v_answers, '_CONFLICT') > 0 then
     return v_answers;
   end if;
 

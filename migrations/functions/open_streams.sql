@@ -3,11 +3,11 @@
 -- Locks the streams, in the order given, and reads what is known of the facts. Each result is lines of tabbed fields;
 -- a fact is named by its place in p_facts, from 1.
 --
--- Taking the lock is a write in any case, so it sets each watermark to p_reach, where it ends if every fact applies.
+-- Taking the lock is a write in any case, so it sets each watermark to p_reach and p_last, as it ends if every fact applies.
 -- factline.record_batch corrects the others before the transaction commits.
 create or replace function factline.open_streams(
   p_tenant text, p_consumer text, p_timeout_ms int,
-  p_domains text[], p_streams text[], p_reach bigint[], p_facts text[], p_digests text[],
+  p_domains text[], p_streams text[], p_reach bigint[], p_last text[], p_facts text[], p_digests text[],
   out streams text, out processed text, out buffered text, out failures text
 ) returns record
 language plpgsql
@@ -19,15 +19,17 @@ declare
   v_blocked boolean;
 begin
   with locked as (
-    insert into factline.platform_client_fact_watermark as w (tenant_id, consumer_id, source_domain, stream_id, version, highest_version)
-    select p_tenant, p_consumer, s.domain, s.stream, s.reach, s.reach
-    from unnest(p_domains, p_streams, p_reach) s (domain, stream, reach)
+    insert into factline.platform_client_fact_watermark as w
+      (tenant_id, consumer_id, source_domain, stream_id, version, highest_version, last_fact)
+    select p_tenant, p_consumer, s.domain, s.stream, s.reach, s.reach, s.last
+    from unnest(p_domains, p_streams, p_reach, p_last) s (domain, stream, reach, last)
     on conflict (tenant_id, consumer_id, source_domain, stream_id) do update
     set opened_at_version = w.version, version = greatest(w.version, excluded.version),
-      highest_version = greatest(w.highest_version, excluded.version)
-    returning source_domain, stream_id, opened_at_version, highest_version, repair_at is not null as blocked
+      highest_version = greatest(w.highest_version, excluded.version),
+      opened_last_fact = w.last_fact, last_fact = case when excluded.version > w.version then excluded.last_fact else w.last_fact end
+    returning source_domain, stream_id, opened_at_version, highest_version, repair_at is not null as blocked, opened_last_fact
   )
-  select string_agg(concat_ws(chr(9), source_domain, stream_id, opened_at_version, highest_version, blocked::int), chr(10)),
+  select string_agg(concat_ws(chr(9), source_domain, stream_id, opened_at_version, highest_version, blocked::int, opened_last_fact), chr(10)),
     bool_or(blocked)
   into streams, v_blocked
   from locked where opened_at_version > 0 or blocked;
@@ -60,7 +62,8 @@ begin
     from unnest(p_facts, p_digests) with ordinality f (id, digest, place),
       lateral (
         select * from factline.platform_client_fact_dead_letter
-        where tenant_id = p_tenant and consumer_id = p_consumer and fact_id = f.id and digest = f.digest offset 0
+        where tenant_id = p_tenant and consumer_id = p_consumer and fact_id = f.id and digest = f.digest
+        for update -- a skip waits, so it never reports a fact that this transaction then applies
       ) d;
   end if;
 

@@ -14,6 +14,10 @@ declare
   v_guard refcursor := 'factline_unrecorded';
 begin
   close v_guard;
+  -- After a restore, a fact that is passed may have the id of one that was processed under another digest.
+  for f in select unnest(p_facts[:cardinality(p_skipped)]) as id loop
+    delete from factline.platform_client_fact_processed where tenant_id = p_tenant and consumer_id = p_consumer and fact_id = f.id;
+  end loop;
   insert into factline.platform_client_fact_processed (tenant_id, consumer_id, fact_id, digest, skipped)
   select p_tenant, p_consumer, id, digest, coalesce(skipped, false)
   from unnest(p_facts, p_digests, p_skipped) given (id, digest, skipped);

@@ -14,13 +14,13 @@ declare
   v_next text[] := '{}';
 begin
   insert into factline.platform_client_fact_watermark as w
-    (tenant_id, consumer_id, source_domain, stream_id, version, highest_version, blocked_since, repair_at)
-  select p_tenant, p_consumer, domain, stream, version, version, case when blocked then now() end,
+    (tenant_id, consumer_id, source_domain, stream_id, version, highest_version, last_fact, blocked_since, repair_at)
+  select p_tenant, p_consumer, domain, stream, version, version, last, case when blocked then now() end,
     -- A parked fact's own row brings its stream back, so the sweep need not ask the ledger about it every time.
     case when parked then now() + interval '15 minutes' when blocked then now() end
-  from json_to_recordset(p_streams) as given (domain text, stream text, version bigint, blocked boolean, parked boolean)
+  from json_to_recordset(p_streams) as given (domain text, stream text, version bigint, last text, blocked boolean, parked boolean)
   on conflict (tenant_id, consumer_id, source_domain, stream_id) do update
-  set version = excluded.version,
+  set version = excluded.version, last_fact = excluded.last_fact,
     blocked_since = case when excluded.version > w.opened_at_version or excluded.blocked_since is null
       then excluded.blocked_since else coalesce(w.blocked_since, now()) end,
     repair_at = case when excluded.version > w.opened_at_version or excluded.repair_at is null

@@ -5,8 +5,8 @@
 -- by then, and one that comes later waits and gets the lease: either way no wake-up is lost.
 create or replace function factline.relay_step(
   p_tenant text, p_holder text, p_lease_ms int, p_limit int, p_max_bytes int,
-  p_exported text[], p_failed text[], p_codes text[], p_delays_ms int[]
-) returns table (fact_id text, digest text, attempts int, submission text)
+  p_exported text[], p_failed text[], p_codes text[], p_delays_ms int[], p_last_position bigint, p_last_fact text
+) returns table (fact_id text, digest text, attempts int, submission text, held boolean, last_position bigint, last_fact text)
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
 set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
@@ -18,6 +18,7 @@ declare
   v_rows tid[];
   v_failed_rows tid[];
   v_failure record;
+  v_held jsonb;
 begin
   insert into factline.platform_client_fact_relay as lease
   values (p_tenant, p_holder, clock_timestamp() + p_lease_ms * interval '1 ms')
@@ -48,16 +49,28 @@ begin
     end loop;
     set local enable_indexscan = on;
   end if;
+  if p_last_position is not null then
+    insert into factline.platform_client_fact_receipt as receipt (tenant_id, position, fact_id)
+    values (p_tenant, p_last_position, p_last_fact)
+    on conflict (tenant_id) do update set position = excluded.position, fact_id = excluded.fact_id, lost_at = null
+    where receipt.position < excluded.position;
+  elsif 'LEDGER_RESTORED' = any (p_codes) then
+    update factline.platform_client_fact_receipt set lost_at = now() where tenant_id = p_tenant and lost_at is null;
+  end if;
   if not v_leased then
     return;
   end if;
 
+  v_held := factline.held_streams(p_tenant);
+  select position, fact_id into last_position, last_fact from factline.platform_client_fact_receipt where tenant_id = p_tenant;
   return query
-  select fact_id, digest, attempts, case when p_limit > 0 then submission end
+  select fact_id, digest, attempts, case when p_limit > 0 then submission end, held, last_position, last_fact
   from (
     select due.*, sum(octet_length(submission)) over (rows unbounded preceding) - octet_length(submission) as bytes_before
     from (
-      select fact_id, digest, attempts, submission from factline.platform_client_fact_outbox
+      select fact_id, digest, attempts, submission,
+        v_held is not null and (version > (v_held ->> (source_domain || chr(9) || stream_id))::bigint) is true as held
+      from factline.platform_client_fact_outbox
       where tenant_id = p_tenant and exported_at is null and dead_lettered_at is null
         and next_attempt_at <= (select clock_timestamp()) and submission is not null
       order by next_attempt_at limit greatest(p_limit, 1)

@@ -145,10 +145,10 @@ test("the functions that cross tenants give no fact id, stream id, payload or er
   await site.deliver([secret({ payload: { fail: "secret" } })]);
   await site.publish([secret({ factType: "refunded" }), secret({})]);
   const { rows } = await site.db.pool.query(
-    "select proname from pg_proc where proname like 'platform%' and prosecdef and pronargs = 0 and has_function_privilege(oid, 'execute')",
+    "select proname from pg_proc where pronamespace = 'factline'::regnamespace and prosecdef and pronargs = 0 and has_function_privilege(oid, 'execute')",
   );
   const answers = await Promise.all(
-    rows.map(async ({ proname }) => (await site.db.pool.query(`select * from ${proname}()`)).rows),
+    rows.map(async ({ proname }) => (await site.db.pool.query(`select * from factline.${proname}()`)).rows),
   );
   expect(JSON.stringify(answers)).toContain("APPLY_FAILED");
   expect(JSON.stringify(answers)).not.toContain("secret");

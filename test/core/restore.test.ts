@@ -1,7 +1,7 @@
 import { appendFactIntents, relayFactIntents, systemQueries } from "factline";
 import { expect, test } from "vitest";
 import { erase } from "../../lib/admin/erase.js";
-import { reconcile } from "../../lib/admin/reconcile.js";
+import { reconcile } from "../../lib/admin/reconcile/index.js";
 import { createWorld, OPERATOR, range, times } from "./world.js";
 
 /** Copies every table now, and gives the function that puts the database back as it was. */

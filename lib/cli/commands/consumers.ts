@@ -63,7 +63,7 @@ function addSwitch(consumers: Command, name: "pause" | "resume", summary: string
 }
 
 export function register(program: Command): void {
-  const consumers = addGroup(program, "consumers", "list, pause, resume, scope, replay and delete consumers", [
+  const consumers = addGroup(program, "consumers", "list, pause, resume, scope, replay, delete and restore consumers", [
     "factline consumers",
   ]);
 
@@ -102,7 +102,7 @@ export function register(program: Command): void {
         const changed = await admin.consumers.scope({ consumerId, factTypes }, by);
         show(options, { consumerId, factTypes, changed }, () => [
           changed
-            ? "The scope holds from now on. Change it in your code or registry file too, or registering will undo it."
+            ? "The scope holds from now on. Registering adds any type that your code or registry file still lists."
             : "That is its scope already.",
         ]);
       }),
@@ -136,6 +136,23 @@ export function register(program: Command): void {
       show(options, result, () => [
         `Deleted ${consumerId} and ${counted(result.failuresDropped, "failure")}.`,
         ...unreachedLines(result),
+      ]);
+    }),
+  );
+
+  const restore = addCommand(
+    consumers,
+    "restore <consumer>",
+    "bring a deleted consumer back; it goes on where it stopped",
+    ['factline consumers restore balances --reason "deleted by mistake"'],
+  );
+  addConnectionOptions(addAuthorityOptions(restore)).action((consumerId: string, options: Options) =>
+    withAdmin(options, async (admin) => {
+      const restored = await admin.consumers.restore(consumerId, await authorise(options));
+      show(options, { consumerId, restored }, () => [
+        restored
+          ? `Restored ${consumerId}. It gets the facts that it has not applied.`
+          : `${consumerId} is registered already.`,
       ]);
     }),
   );

@@ -5,7 +5,7 @@ import { addAuthorityOptions, authorise, type AuthorityOptions } from "../author
 import { addCommand, single, tenantOption } from "../command.js";
 import { addConnectionOptions, type ConnectionOptions, withAdmin } from "../connect.js";
 import { EXIT } from "../exit.js";
-import { count, counted } from "../format.js";
+import { count, counted, flags } from "../format.js";
 import { type OutputOptions, show } from "../output.js";
 
 interface Options extends ConnectionOptions, OutputOptions, AuthorityOptions {
@@ -19,6 +19,11 @@ function targetOf({ tenant: tenantId, domain, stream, wholeTenant }: Options): E
   if (wholeTenant) return { tenantId, wholeTenant };
   if (domain && stream) return { tenantId, sourceDomain: domain, streamId: stream };
   throw new FactError("INVALID_USAGE", "Say what to erase: --domain with --stream, or --whole-tenant.");
+}
+
+function flagsOf(target: EraseTarget): string {
+  if (!("streamId" in target)) return `${flags({ tenant: target.tenantId })} --whole-tenant`;
+  return flags({ tenant: target.tenantId, domain: target.sourceDomain, stream: target.streamId });
 }
 
 export function register(program: Command): void {
@@ -37,16 +42,20 @@ export function register(program: Command): void {
       const what = "streamId" in target ? `the stream ${target.streamId} of ${target.sourceDomain}` : "EVERY stream";
       const by = await authorise(options, `Erase ${what} in the tenant ${target.tenantId}? This cannot be undone.`);
       const erasure = await admin.erase(target, by);
-      const { outbox, ledger, inbox, quarantine, unreached } = erasure;
+      const { outbox, ledger, inbox, quarantine, unreached, twins } = erasure;
       const nothing = outbox + ledger + inbox + quarantine === 0;
       show(options, erasure, () => [
         nothing
           ? "No content was found. It was erased before, or a name is misspelt."
           : `Erased ${counted(ledger, "fact")} in the ledger, ${count(outbox)} in the outbox, ${counted(inbox, "error text")} and ${counted(quarantine, "quarantined message")}.`,
         ...unreached.map((part) => `The ${part} was not at hand. Erase again where it is.`),
+        ...twins.map(
+          (twin) =>
+            `Another spelling exists, and this did not erase it. If it is the same, run: factline erase ${flagsOf(twin)}`,
+        ),
         "Projections, backups and other services' databases are not touched.",
       ]);
-      if (unreached.length > 0) process.exitCode = EXIT.attention;
+      if (unreached.length + twins.length > 0) process.exitCode = EXIT.attention;
       else if (nothing) process.exitCode = EXIT.notFound;
     }),
   );

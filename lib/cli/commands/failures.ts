@@ -84,7 +84,8 @@ function addViews(failures: Command): void {
       admin.failures.groups(filterOf(options), { limit: options.limit ?? 20 }),
     );
     show(options, causes, groupsLines);
-    if (causes.facts > 0 || hasOutage(causes)) process.exitCode = EXIT.attention;
+    if (causes.total > causes.items.filter((group) => group.factType === null).length || hasOutage(causes))
+      process.exitCode = EXIT.attention;
   });
 
   const list = addCommand(failures, "list", "list failures one by one", ["factline failures list --tenant acme"]);

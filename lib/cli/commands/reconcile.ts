@@ -7,7 +7,7 @@ import { addAuthorityOptions, authorise, type AuthorityOptions } from "../author
 import { addCommand, tenantOption } from "../command.js";
 import { addConnectionOptions, type ConnectionOptions, withAdmin } from "../connect.js";
 import { EXIT } from "../exit.js";
-import { counted, table } from "../format.js";
+import { count, counted, table } from "../format.js";
 import { type OutputOptions, show } from "../output.js";
 import { withProgress } from "../progress.js";
 
@@ -25,14 +25,23 @@ async function allTenants(admin: Admin, cursor?: string): Promise<string[]> {
   return [...items.map((tenant) => tenant.tenantId), ...(next ? await allTenants(admin, next) : [])];
 }
 
+/** A misspelt tenant, or the wrong database, has nothing to repair either, and must not pass for a healthy one. */
+async function chosenTenants(admin: Admin, tenantId: string | undefined): Promise<string[]> {
+  const chosen = (await allTenants(admin)).filter((id) => id === (tenantId ?? id));
+  if (chosen.length > 0) return chosen;
+  const which = tenantId === undefined ? "any tenant" : `the tenant ${JSON.stringify(tenantId)}`;
+  throw new FactError("TENANT_NOT_FOUND", `No part knows ${which}. Check that these are the right databases.`);
+}
+
 function reportLines({ tenants, stopped }: { tenants: Reconciliation[]; stopped: boolean }): string[] {
   const findings = tenants.flatMap(({ tenantId, findings }) => findings.map((finding) => ({ tenantId, ...finding })));
-  const total = (key: "exportedAgain" | "headsRaised" | "positionsReset" | "rangesVoided"): number =>
+  const total = (key: "exportedAgain" | "renumbered" | "headsRaised" | "positionsReset" | "rangesVoided"): number =>
     sum(tenants, (each) => each[key]);
   return [
-    `Reconciled ${counted(tenants.length, "tenant")}${stopped ? ", and stopped early" : ""}: ${counted(total("exportedAgain"), "fact")} to export again, ` +
+    `Reconciled ${counted(tenants.length, "tenant")}${stopped ? ", and stopped early" : ""}: ${counted(total("exportedAgain"), "fact")} exported again, ${count(total("renumbered"))} renumbered, ` +
       `${counted(total("headsRaised"), "head")} raised, ${counted(total("positionsReset"), "position")} reset, ${counted(total("rangesVoided"), "range")} voided.`,
     ...(tenants[0]?.unreached ?? []).map((part) => `The ${part} was not at hand. Reconcile again where it is.`),
+    ...new Set(tenants.flatMap((each) => each.unchecked)),
     ...(findings.length === 0
       ? []
       : [
@@ -44,6 +53,7 @@ function reportLines({ tenants, stopped }: { tenants: Reconciliation[]; stopped:
             stream: (row) => row.streamId,
             versions: (row) => `${row.previousVersion + 1} to ${row.version}`,
             fact: (row) => row.factId ?? null,
+            consumer: (row) => row.consumerId ?? null,
           }),
           "",
           ...[...new Set(findings.map((row) => row.code))].map(
@@ -54,12 +64,9 @@ function reportLines({ tenants, stopped }: { tenants: Reconciliation[]; stopped:
 }
 
 export function register(program: Command): void {
-  const command = addCommand(
-    program,
-    "reconcile",
-    "mend the parts after the owner's or the ledger's database was restored",
-    ['factline reconcile --all --reason "ledger restored to 03:10"'],
-  )
+  const command = addCommand(program, "reconcile", "repair the parts after a database was restored", [
+    'factline reconcile --all --reason "ledger restored to 03:10"',
+  ])
     .addOption(tenantOption().conflicts("all"))
     .option("--all", "every tenant")
     .option("--domain <names...>", "the domains that this outbox owns, where the ledger serves other owners too")
@@ -69,7 +76,7 @@ export function register(program: Command): void {
     withAdmin(options, async (admin) => {
       const { tenant, all, domain: sourceDomains, voidMissing } = options;
       if (!tenant && !all) throw new FactError("INVALID_USAGE", "Say what to reconcile: --tenant, or --all.");
-      const jobs = (tenant ? [tenant] : await allTenants(admin)).map((tenantId, place) => ({
+      const jobs = (await chosenTenants(admin, tenant)).map((tenantId, place) => ({
         tenantId,
         place,
         count: 1,
@@ -84,7 +91,10 @@ export function register(program: Command): void {
       );
       show(options, { tenants: reports, stopped }, reportLines);
       if (stopped) process.exitCode = EXIT.stopped;
-      else if (reports.some((report) => report.findings.length > 0)) process.exitCode = EXIT.attention;
+      else if (
+        reports.some(({ findings, unreached, unchecked }) => findings.length + unreached.length + unchecked.length > 0)
+      )
+        process.exitCode = EXIT.attention;
     }),
   );
 }

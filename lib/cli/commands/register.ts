@@ -12,7 +12,7 @@ import { addConnectionOptions, type ConnectionOptions, withAdmin } from "../conn
 import { actionLines, takeAction } from "../failure-action.js";
 import { note, type OutputOptions, show } from "../output.js";
 import { sizeOf } from "../views/failures.js";
-import { changesLine } from "../views/setup.js";
+import { changesLines } from "../views/setup.js";
 
 type Options = ConnectionOptions & OutputOptions & AuthorityOptions & { requeue?: boolean };
 
@@ -65,7 +65,7 @@ export function register(program: Command): void {
       const changes = await createLedger({ pool: ledger }).register(registry);
       for (const line of await consumersWithoutSource(systemQueries(ledger))) note(`The consumer ${line} yet.`);
       const mended = await offerRequeue(admin, file, options);
-      show(options, { changes, mended }, () => [changesLine(changes), ...mendedLines(mended)]);
+      show(options, { changes, mended }, () => [...changesLines(changes), ...mendedLines(mended)]);
     });
   });
 }

@@ -10,7 +10,7 @@ import { DEFAULT_RUNTIME_ROLE, runtimeLogins } from "../../postgres/schema/runti
 import { addCommand, single } from "../command.js";
 import { note, type OutputOptions, show } from "../output.js";
 import { addOwnerOptions, asOwner, createLogin, type OwnerOptions } from "../owner.js";
-import { changesLine, migrationLines } from "../views/setup.js";
+import { changesLines, migrationLines } from "../views/setup.js";
 
 interface Options extends OwnerOptions, OutputOptions {
   role?: string;
@@ -56,7 +56,7 @@ export function register(program: Command): void {
     });
     show(options, result, ({ changes, role }) => [
       ...migrationLines(result),
-      ...(changes ? [changesLine(changes)] : []),
+      ...(changes ? changesLines(changes) : []),
       ...(role.url
         ? [`Created the role ${role.name}. Keep this URL: its password is not shown again.`, role.url]
         : [`The runtime login ${role.name} exists, and keeps its password. \`--role NAME\` makes another.`]),

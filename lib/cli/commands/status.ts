@@ -18,6 +18,7 @@ import { statusLines } from "../views/status.js";
 
 interface Options extends ConnectionOptions, OutputOptions, NarrowingOptions {
   limit?: number;
+  partial?: boolean;
   wait?: boolean;
   timeout?: number;
 }
@@ -75,14 +76,15 @@ export function register(program: Command): void {
   ]);
   addNarrowingOptions(command)
     .addOption(limitOption("of the worst tenants"))
+    .option("--partial", "exit with 0 even where a part or a consumer's database is not at hand")
     .option("--wait", "follow a catch-up until nothing more moves by itself")
     .addOption(single("--timeout <seconds>", "give up waiting after this long", wholeNumber));
 
   addConnectionOptions(command).action((options: Options) =>
     withAdmin(options, async (admin) => {
-      const { tenant: tenantId, consumer: consumerId, limit = 10, wait, timeout } = options;
+      const { tenant: tenantId, consumer: consumerId, limit = 10, partial, wait, timeout } = options;
       if (timeout !== undefined && !wait) throw new FactError("INVALID_USAGE", "--timeout goes with --wait.");
-      const read = (): Promise<Status> => admin.status({ tenantId, consumerId, limit });
+      const read = (): Promise<Status> => admin.status({ tenantId, consumerId, limit, partial });
       const status = await (wait ? follow(read, timeout) : read());
       if (wait && consumerId && !process.exitCode) await checkCaughtUp(admin, { tenantId, consumerId });
       show(options, status, statusLines);

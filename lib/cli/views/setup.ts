@@ -12,9 +12,10 @@ export function migrationLines({ applied, repaired, version }: MigrateResult): s
   ];
 }
 
-export function changesLine({ tenants, factTypes, consumers, identities }: RegistryChanges): string {
-  return (
+export function changesLines({ tenants, factTypes, consumers, identities, notes = [] }: RegistryChanges): string[] {
+  return [
     `New or changed: ${counted(tenants, "tenant")}, ${counted(factTypes, "fact type")}, ` +
-    `${counted(consumers, "consumer")}, ${counted(identities, "identity", "identities")}.`
-  );
+      `${counted(consumers, "consumer")}, ${counted(identities, "identity", "identities")}.`,
+    ...notes,
+  ];
 }

@@ -23,6 +23,7 @@ export const CLIENT_KEYS = ["baseUrl", "tenantId", "token", "timeoutMs"];
 export interface Call {
   path: string;
   body?: string;
+  headers?: Record<string, string>;
   maxResponseBytes?: number;
   /** For slow work: a budget of at least this long. */
   minTimeoutMs?: number;
@@ -124,13 +125,13 @@ export class Connection {
     for (const control of this.#running) control.abort(abandoned());
   }
 
-  async #request({ path, body, maxResponseBytes }: Call, signal: AbortSignal): Promise<Incoming> {
+  async #request({ path, body, headers, maxResponseBytes }: Call, signal: AbortSignal): Promise<Incoming> {
     signal.throwIfAborted();
     const authorization = `Bearer ${await this.#currentToken()}`;
     signal.throwIfAborted();
     return exchange({
       url: new URL(path, this.#root),
-      headers: { ...this.#headers, authorization, ...(body && { "content-type": "application/json" }) },
+      headers: { ...this.#headers, ...headers, authorization, ...(body && { "content-type": "application/json" }) },
       body: body === undefined ? undefined : Buffer.from(body),
       maxResponseBytes: maxResponseBytes ?? LAMBDA_RESPONSE_BYTES,
       signal,

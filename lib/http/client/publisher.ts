@@ -3,10 +3,10 @@ import { isCount } from "../../fact/envelope.js";
 import { errorCode, FactError } from "../../fact/errors.js";
 import { MAX_BATCH_FACTS } from "../../fact/limits.js";
 import { assertKnownKeys } from "../../fact/options.js";
-import type { IntakeResult, LedgerPublisher, Refusal, VoidedFact } from "../../fact/publisher.js";
+import type { IntakeResult, LedgerPublisher, PublishOptions, Refusal, VoidedFact } from "../../fact/publisher.js";
 import type { Submission } from "../../fact/submission.js";
 import { demand, isReceiptFor } from "../../fact/verify.js";
-import { countThatFit, PATHS } from "../protocol.js";
+import { countThatFit, LAST_RECEIPT_HEADER, PATHS } from "../protocol.js";
 import { CLIENT_KEYS, type ClientOptions, Connection } from "./connection.js";
 import { type Failure, printable } from "./failure.js";
 
@@ -49,15 +49,25 @@ function resultFor(sent: Submission, answer: IntakeResult | undefined): IntakeRe
   return { factId, code: "BAD_LEDGER_ANSWER", message: "The ledger's answer is no receipt or refusal of this fact." };
 }
 
-async function offer(connection: Connection, page: Submission[], signal?: AbortSignal): Promise<IntakeResult[]> {
+function headersOf({ lastReceipt: last }: PublishOptions): Record<string, string> {
+  if (last === undefined) return {};
+  return { [LAST_RECEIPT_HEADER]: last ? `${last.position}:${encodeURIComponent(last.factId)}` : "0" };
+}
+
+async function offer(connection: Connection, page: Submission[], options: PublishOptions): Promise<IntakeResult[]> {
   const body = `{"facts":[${page.map((fact) => fact.submission).join(",")}]}`;
-  const answer = await connection.send({ path: PATHS.intents, body, signal });
-  if (answer.status === 413) {
+  const answer = await connection.send({
+    path: PATHS.intents,
+    body,
+    headers: headersOf(options),
+    signal: options.signal,
+  });
+  if (answer.status === 413 && page.length > 0) {
     // Something on the way has a lower limit than the ledger's, and the same page would meet it for ever.
     if (page.length === 1) return [{ factId: page[0]!.factId, ...TOO_LARGE_ON_THE_WAY }];
     const half = page.length >> 1;
-    const first = await offer(connection, page.slice(0, half), signal);
-    return [...first, ...(await offer(connection, page.slice(half), signal))];
+    const first = await offer(connection, page.slice(0, half), options);
+    return [...first, ...(await offer(connection, page.slice(half), options))];
   }
   const { results } = connection.documentOf<{ results: IntakeResult[] }>(answer);
   demand(Array.isArray(results) && results.length === page.length, "it does not answer for each fact");
@@ -75,13 +85,14 @@ export function createFactPublisher(options: FactPublisherOptions): LedgerPublis
   const connection = new Connection(options, (failure) => new LedgerRequestFailed(failure));
 
   return {
-    async publish(submissions, { signal } = {}) {
+    async publish(submissions, how = {}) {
+      if (submissions.length === 0 && how.lastReceipt) return offer(connection, [], how);
       // The ledger hashes what arrives, so it would vouch for bytes that were damaged in the outbox.
       const intact = submissions.filter((fact) => digestOf(fact.submission) === fact.digest);
       const results = new Map<Submission, IntakeResult>();
       for (const [start, end] of pagesOf(intact.map((fact) => fact.submission))) {
         const page = intact.slice(start, end);
-        (await offer(connection, page, signal)).forEach((result, index) => results.set(page[index]!, result));
+        (await offer(connection, page, how)).forEach((result, index) => results.set(page[index]!, result));
       }
       const damaged = {
         code: "SUBMISSION_DAMAGED",

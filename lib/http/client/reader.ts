@@ -7,7 +7,7 @@ import type { FactReader, LedgerSource, LogPage } from "../../fact/reader.js";
 import { verifiedReader } from "../../fact/verified-reader.js";
 import { demand } from "../../fact/verify.js";
 import { readEntry, readPage } from "../entries.js";
-import { PATHS } from "../protocol.js";
+import { AFTER_DIGEST_HEADER, PATHS } from "../protocol.js";
 import { CLIENT_KEYS, type ClientOptions, Connection, numberSetting } from "./connection.js";
 
 export interface FactReaderOptions extends ClientOptions {
@@ -26,14 +26,24 @@ const placesOf = (streams: readonly StreamVersion[]): StreamVersion[] =>
   streams.map(({ sourceDomain, streamId, version }) => ({ sourceDomain, streamId, version }));
 
 function httpSource(connection: Connection, tenantId: string, maxResponseBytes: number): LedgerSource {
+  const headers = { [AFTER_DIGEST_HEADER]: "1" };
   return {
     async lookup(factIds) {
       const single = factIds.length === 1;
       if (single && SAFE_IN_A_PATH.test(factIds[0]!)) {
-        const answer = await connection.send({ path: PATHS.fact.replace("{factId}", factIds[0]!), maxResponseBytes });
+        const answer = await connection.send({
+          path: PATHS.fact.replace("{factId}", factIds[0]!),
+          headers,
+          maxResponseBytes,
+        });
         return [connection.isNotFound(answer) ? null : readEntry(connection.textOf(answer))];
       }
-      const call = { path: PATHS.lookups, body: JSON.stringify({ factIds }), ...(single && { maxResponseBytes }) };
+      const call = {
+        path: PATHS.lookups,
+        body: JSON.stringify({ factIds }),
+        headers,
+        ...(single && { maxResponseBytes }),
+      };
       return readPage(tenantId, connection.textOf(await connection.send(call)));
     },
 
@@ -48,6 +58,14 @@ function httpSource(connection: Connection, tenantId: string, maxResponseBytes: 
 
     hasVersions: async (versions) =>
       (await connection.ask<{ present: boolean[] }>(PATHS.versions, { versions: placesOf(versions) })).present,
+
+    async hidesBeyond(versions) {
+      const { hidesBeyond } = await connection.ask<{ hidesBeyond?: boolean[] }>(PATHS.versions, {
+        versions: placesOf(versions),
+      });
+      demand(hidesBeyond, "the ledger is too old to say what a snapshot would miss. Upgrade it first");
+      return hidesBeyond;
+    },
 
     async readLog(confirmed) {
       const { from, through, head, references } = await connection.ask<LogPage>(PATHS.log, { confirmed });

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { CONSUMER_HEADER, PATHS, TENANT_HEADER } from "../protocol.js";
+import { AFTER_DIGEST_HEADER, CONSUMER_HEADER, LAST_RECEIPT_HEADER, PATHS, TENANT_HEADER } from "../protocol.js";
 import { type ProblemCode, PROBLEMS } from "./problem.js";
 import { API_ROOT, type KnownRoute, routes } from "./router.js";
 import { type SchemaName, schemas } from "./schemas.js";
@@ -23,9 +23,12 @@ const OF_A_READER: ProblemCode[] = ["CONSUMER_MISMATCH", "CONSUMER_INACTIVE", "C
 const uri = (name: string): string => `#/components/schemas/${name}`;
 const content = (name: SchemaName, type = "application/json"): object => ({ [type]: { schema: { $ref: uri(name) } } });
 
-function expectation(name: string, what: string): object {
-  const description = `The ${what} that the caller takes its token to be for, percent-encoded. Another is a 403.`;
+function header(name: string, description: string): object {
   return { name, in: "header", description, schema: { type: "string" } };
+}
+
+function expectation(name: string, what: string): object {
+  return header(name, `The ${what} that the caller takes its token to be for, percent-encoded. Another is a 403.`);
 }
 
 function operationOf(route: KnownRoute): object {
@@ -43,6 +46,8 @@ function operationOf(route: KnownRoute): object {
       route.name === "fact" && { name: "factId", in: "path", required: true, schema: { $ref: uri("Id") } },
       { $ref: "#/components/parameters/Tenant" },
       reads && { $ref: "#/components/parameters/Consumer" },
+      route.name === "intents" && header(LAST_RECEIPT_HEADER, "A relay's highest receipt, as POSITION:FACT_ID with the id percent-encoded, or 0."),
+      ["fact", "lookups"].includes(route.name) && header(AFTER_DIGEST_HEADER, "With any value, asks for afterDigest."),
     ].filter(Boolean),
     requestBody: route.request && { required: true, content: content(route.request) },
     responses: { 200: { description: "OK", content: content(route.response) }, ...Object.fromEntries(problems) },

@@ -1,9 +1,11 @@
 import { FactError } from "../../fact/errors.js";
-import type { Receipt } from "../../fact/publisher.js";
+import { isId } from "../../fact/ids.js";
+import type { PublishOptions, Receipt } from "../../fact/publisher.js";
+import { LAST_RECEIPT_HEADER } from "../protocol.js";
 import { readBody } from "./body.js";
 import { isBatch, type OfferedFact, offeredFacts, type RefusedFact } from "./offered-facts.js";
 import { Problem } from "./problem.js";
-import { authorityOf, type ProducerCall, type Route, taking } from "./route.js";
+import { authorityOf, percentDecoded, type ProducerCall, type Route, taking } from "./route.js";
 
 type Placed = Pick<OfferedFact, "tenantId" | "factId" | "sourceDomain">;
 
@@ -17,12 +19,24 @@ function refusalFor({ tenantId, factId, sourceDomain }: Placed, call: ProducerCa
   return { factId, code: "DOMAIN_NOT_ALLOWED", message };
 }
 
+function lastReceiptOf({ request }: ProducerCall): PublishOptions["lastReceipt"] {
+  const header = request.headers[LAST_RECEIPT_HEADER];
+  if (header === undefined || header === "0") return header === undefined ? undefined : null;
+  const [, position, encoded = ""] = /^([1-9]\d{0,14}):(.+)$/.exec(header) ?? [];
+  const factId = percentDecoded(encoded);
+  if (isId(factId)) return { position: Number(position), factId };
+  throw new Problem("INVALID_REQUEST", `${LAST_RECEIPT_HEADER} must be POSITION:FACT_ID, or 0.`);
+}
+
 async function takeIn(call: ProducerCall): Promise<string | object> {
   const body = readBody(call.request);
   const facts = offeredFacts(body, call.maxFactBytes).map((fact) =>
     "code" in fact ? fact : (refusalFor(fact, call) ?? fact),
   );
-  const answers = await call.ledger.publisher.publish(facts.filter((fact): fact is OfferedFact => !("code" in fact)));
+  const answers = await call.ledger.publisher.publish(
+    facts.filter((fact): fact is OfferedFact => !("code" in fact)),
+    { lastReceipt: lastReceiptOf(call) },
+  );
   if (answers.some((answer) => "position" in answer)) await call.ledger.dispatch();
 
   let next = 0;
@@ -43,6 +57,8 @@ export const producerRoutes: Route<ProducerCall>[] = [
       "DOMAIN_NOT_ALLOWED",
       "FACT_ID_CONFLICT",
       "STREAM_VERSION_CONFLICT",
+      "STREAM_HELD",
+      "LEDGER_RESTORED",
       "FACT_TOO_LARGE",
       "INVALID_FACT",
       "TENANT_NOT_REGISTERED",

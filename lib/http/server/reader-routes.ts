@@ -1,7 +1,7 @@
 import { streamKeyOf } from "../../fact/fact.js";
 import { isId } from "../../fact/ids.js";
 import { writeEntry, writePage } from "../entries.js";
-import { countThatFit } from "../protocol.js";
+import { AFTER_DIGEST_HEADER, countThatFit } from "../protocol.js";
 import { Problem } from "./problem.js";
 import { authorityOf, percentDecoded, type ReaderCall, type Route, taking } from "./route.js";
 
@@ -16,15 +16,17 @@ export const readerRoutes: Route<ReaderCall>[] = [
       if (!isId(factId)) throw new Problem("INVALID_REQUEST", "The path does not end in a percent-encoded fact id.");
       const [entry] = await source.lookup([factId]);
       if (!entry) throw new Problem("FACT_NOT_FOUND", "This consumer can see no fact with that id.");
-      return writeEntry(entry);
+      return writeEntry(entry, AFTER_DIGEST_HEADER in request.headers);
     },
   },
   {
     name: "lookups",
     summary: "Look up facts: the answer covers the first ids, as many as fit, and null is not found",
     response: "LookupAnswer",
-    ...taking("LookupRequest", async ({ factIds }, { identity, source }: ReaderCall) => {
-      const lines = (await source.lookup(factIds)).map(writeEntry);
+    ...taking("LookupRequest", async ({ factIds }, { identity, request, source }: ReaderCall) => {
+      const lines = (await source.lookup(factIds)).map((entry) =>
+        writeEntry(entry, AFTER_DIGEST_HEADER in request.headers),
+      );
       return writePage(identity.tenantId, lines.slice(0, countThatFit(lines)));
     }),
   },
@@ -44,10 +46,11 @@ export const readerRoutes: Route<ReaderCall>[] = [
   },
   {
     name: "versions",
-    summary: "Ask whether the ledger has these versions",
+    summary: "Ask whether the ledger has these versions, and later facts that this consumer started too late for",
     response: "VersionsAnswer",
     ...taking("VersionsRequest", async ({ versions }, { source }: ReaderCall) => ({
       present: await source.hasVersions(versions),
+      hidesBeyond: await source.hidesBeyond(versions),
     })),
   },
   {

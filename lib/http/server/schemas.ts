@@ -30,7 +30,7 @@ const words = (most: number): z.ZodMiniString => z.string().check(z.regex(/\S/),
 const stream = { sourceDomain: id, streamId: id };
 const header = { tenantId: id, factId: id, ...stream, factType: id, version, previousVersion: count };
 const reference = { factId: id, digest };
-const vouched = { digest, position: version, after: count };
+const vouched = { digest, position: version, after: count, afterDigest: z.optional(digest) };
 // The audit log has 2,000 characters for the actor, and the verified identity comes first.
 const authority = { actor: words(900), reason: words(2000) };
 const tenant = { tenantId: id };
@@ -68,7 +68,7 @@ export const schemas = {
   }),
   StreamsAnswer: z.object({ ...tenant, references: z.array(z.array(z.object({ version, ...reference }))) }),
   VersionsRequest: z.strictObject({ versions: batchOf(z.strictObject({ ...stream, version })) }),
-  VersionsAnswer: z.object({ ...tenant, present: z.array(z.boolean()) }),
+  VersionsAnswer: z.object({ ...tenant, present: z.array(z.boolean()), hidesBeyond: z.array(z.boolean()) }),
   LogRequest: z.strictObject({ confirmed: count }),
   LogAnswer: z.object({
     ...tenant,

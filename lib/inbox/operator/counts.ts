@@ -34,3 +34,13 @@ export function applyActivity(
 ): Promise<{ facts: number; failed: number; lag: number | null }[]> {
   return run(system, sql`select facts, failed, lag from factline.apply_activity(${window}) order by step`);
 }
+
+/** Where each consumer of this database stands in each tenant's log, and whether it has noticed a restore of the ledger. */
+export function confirmations(
+  system: SystemQueries,
+): Promise<{ tenantId: string; consumerId: string; position: number; restored: boolean }[]> {
+  return run(
+    system,
+    sql`select tenant_id as "tenantId", consumer_id as "consumerId", confirmed::float8 as position, restored from factline.confirmations()`,
+  );
+}

@@ -12,7 +12,7 @@ export const FAILURE = sql`
 
 const COUNT = sql`
   'inbox' as side, tenant_id as "tenantId", consumer_id as "consumerId", source_domain as "sourceDomain",
-  fact_type as "factType", code, dead, facts::int, ${timeOf(sql`first_at`)} as "firstAt", ${timeOf(sql`last_at`)} as "lastAt"`;
+  fact_type as "factType", code, dead, skipping, facts::int, ${timeOf(sql`first_at`)} as "firstAt", ${timeOf(sql`last_at`)} as "lastAt"`;
 
 export function failing(tenantId: string, selection: Selection): Sql {
   return sql`${selected(tenantId, selection)}
@@ -30,8 +30,8 @@ export const inboxFailures: FailureTable = {
       sql`
         select ${COUNT} from (
           select tenant_id, consumer_id, source_domain, fact_type, last_error_code as code, dead_lettered_at is not null as dead,
-            count(*) as facts, min(first_failed_at) as first_at, max(last_failed_at) as last_at
-          from factline.platform_client_fact_dead_letter where ${failing(scope.tenantId, selection)} group by 1, 2, 3, 4, 5, 6
+            skip as skipping, count(*) as facts, min(first_failed_at) as first_at, max(last_failed_at) as last_at
+          from factline.platform_client_fact_dead_letter where ${failing(scope.tenantId, selection)} group by 1, 2, 3, 4, 5, 6, 7
         ) counts`,
     ),
 

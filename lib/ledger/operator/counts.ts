@@ -27,10 +27,13 @@ export function arrears(system: SystemQueries): Promise<Arrears[]> {
   );
 }
 
-/** Every subscription. `paused` is the tenant's own switch. */
-export function subscriptions(system: SystemQueries): Promise<(Subscribed & { positions: number })[]> {
+/** Every subscription. `paused` is the tenant's own switch, and `confirmed` is 0 until the consumer has confirmed. */
+export function subscriptions(
+  system: SystemQueries,
+): Promise<(Subscribed & { positions: number; confirmed: number })[]> {
   return run(
     system,
-    sql`select tenant_id as "tenantId", consumer_id as "consumerId", paused, positions::float8 from factline.subscriptions()`,
+    sql`select tenant_id as "tenantId", consumer_id as "consumerId", paused, positions::float8, confirmed::float8
+        from factline.subscriptions()`,
   );
 }

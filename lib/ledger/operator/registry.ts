@@ -1,10 +1,10 @@
 import { FactError } from "../../fact/errors.js";
 import type { Authority } from "../../fact/fact.js";
 import { EVERY } from "../../fact/ids.js";
-import { checkedAuthority } from "../../postgres/audit.js";
 import { run } from "../../postgres/run.js";
 import { sql } from "../../postgres/sql.js";
 import type { SystemQueries } from "../../postgres/transaction.js";
+import { amendRegistry } from "../registry.js";
 
 export interface RegisteredConsumer {
   consumerId: string;
@@ -81,25 +81,22 @@ export async function hasRegistry(system: SystemQueries): Promise<boolean> {
   return row!.used;
 }
 
-/** Registers a consumer again with other fact types, and audits that in the same statement. Gives whether they differ. */
+/** Gives a consumer other fact types, from now on. Gives whether they differ. */
 export async function editScope(
   system: SystemQueries,
   consumerId: string,
-  types: unknown,
+  factTypes: unknown,
   by: Authority,
 ): Promise<boolean> {
-  const { actor, reason } = checkedAuthority(by);
-  const known = (await registeredConsumers(system)).find((consumer) => consumer.consumerId === consumerId);
-  if (!known) throw consumerNotRegistered(consumerId);
   const { parseRegistry } = await import("../registry-schema.js");
-  const registry = parseRegistry({ consumers: [{ consumerId, sourceDomain: known.sourceDomain, factTypes: types }] });
-  const target = JSON.stringify({ consumerId, factTypes: types, before: known.factTypes });
-  const [entry] = await run<{ affected: number }>(
+  parseRegistry({ consumers: [{ consumerId, sourceDomain: "any", factTypes }] });
+  return amendRegistry(system, "consumer.scope", { consumerId, factTypes }, by);
+}
+
+export async function deletedConsumers(system: SystemQueries): Promise<string[]> {
+  const rows = await run<{ id: string }>(
     system,
-    sql`
-      insert into factline.platform_fact_audit (tenant_id, actor, reason, action, target, affected)
-      select '*', ${actor}, ${reason}, 'consumer.scope', ${target}::jsonb, consumers
-      from factline.register(${JSON.stringify(registry)}::jsonb) returning affected`,
+    sql`select distinct target ->> 'consumerId' as id from factline.platform_fact_audit where tenant_id = '*' and action = 'consumer.delete'`,
   );
-  return entry!.affected > 0;
+  return rows.map((row) => row.id);
 }

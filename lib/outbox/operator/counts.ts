@@ -28,3 +28,16 @@ export function outboxBacklog(system: SystemQueries): Promise<Backlog[]> {
 export function exportActivity(system: SystemQueries, window: Sql): Promise<{ facts: number; lag: number | null }[]> {
   return run(system, sql`select facts, lag from factline.export_activity(${window}) order by step`);
 }
+
+/** The position of each tenant's highest receipt, and whether the relay has found the ledger to lack it. */
+export function lastReceipts(system: SystemQueries): Promise<{ tenantId: string; position: number; lost: boolean }[]> {
+  return run(
+    system,
+    sql`select tenant_id as "tenantId", last_position::float8 as position, lost from factline.receipts()`,
+  );
+}
+
+export async function ownedDomains(system: SystemQueries): Promise<string[]> {
+  const rows = await run<{ name: string }>(system, sql`select source_domain as name from factline.owned_domains()`);
+  return rows.map((row) => row.name);
+}

@@ -16,7 +16,7 @@ export const FAILURE = sql`
 
 const COUNT = sql`
   'outbox' as side, tenant_id as "tenantId", null as "consumerId", source_domain as "sourceDomain", fact_type as "factType",
-  coalesce(code, 'UNKNOWN') as code, dead, facts::int, ${timeOf(sql`first_at`)} as "firstAt", ${timeOf(sql`last_at`)} as "lastAt"`;
+  coalesce(code, 'UNKNOWN') as code, dead, false as skipping, facts::int, ${timeOf(sql`first_at`)} as "firstAt", ${timeOf(sql`last_at`)} as "lastAt"`;
 
 export function deadLetters(tenantId: string, selection: Selection): Sql {
   return sql`${selected(tenantId, selection)} and ${DEAD} and ${selection.state !== "retrying"}::boolean

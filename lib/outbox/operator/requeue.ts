@@ -56,9 +56,14 @@ export async function follow(
     const rows = await runAlone<DueRow>(
       scope,
       sql`
-        select found.* from unnest(${list(batch.map((fact) => fact.factId))}) id,
+        select found.*, receipt.position::float8 as "lastPosition", receipt.fact_id as "lastFactId"
+        from factline.held_streams(${scope.tenantId}) held
+          left join factline.platform_client_fact_receipt receipt on tenant_id = ${scope.tenantId},
+          unnest(${list(batch.map((fact) => fact.factId))}) id,
           lateral (
-            select fact_id as "factId", digest, attempts, submission from factline.platform_client_fact_outbox
+            select fact_id as "factId", digest, attempts, submission,
+              (version > (held ->> (source_domain || chr(9) || stream_id))::bigint) is true as held
+            from factline.platform_client_fact_outbox
             where tenant_id = ${scope.tenantId} and fact_id = id and submission is not null offset 0
           ) found`,
     );

@@ -1,8 +1,8 @@
-import type { FactHeader, FactReference, StreamKey, StreamVersion } from "../../fact/fact.js";
+import type { FactHeader, FactReference, StreamKey } from "../../fact/fact.js";
 import { type Failure, timeOf } from "../../postgres/operator-sql.js";
 import { runAlone, type TenantScope } from "../../postgres/run.js";
 import { list, type Sql, sql } from "../../postgres/sql.js";
-import { inStream, STREAM_VERSION } from "../../postgres/streams.js";
+import { givenStreams, inStream, STREAM_VERSION } from "../../postgres/streams.js";
 import { DEAD, FAILURE, WAITING } from "./failures.js";
 
 export interface OutboxFact extends Omit<FactHeader, "tenantId">, FactReference {
@@ -53,12 +53,17 @@ export function outboxStream(
   );
 }
 
-export async function outboxHead(scope: TenantScope, stream: StreamKey): Promise<number> {
-  const [head] = await runAlone<StreamVersion>(
+/** The version of each stream's last append, or 0. */
+export async function outboxHeads(scope: TenantScope, streams: readonly StreamKey[]): Promise<number[]> {
+  const heads = await runAlone<{ version: number }>(
     scope,
-    sql`select ${STREAM_VERSION} from factline.platform_client_fact_stream where tenant_id = ${scope.tenantId} and ${inStream(stream)}`,
+    sql`
+      select coalesce((
+        select head.version from factline.platform_client_fact_stream head
+        where tenant_id = ${scope.tenantId} and source_domain = given.domain and stream_id = given.stream), 0)::float8 as version
+      from ${givenStreams(streams.map((stream) => ({ ...stream, version: 0 })))} order by place`,
   );
-  return head?.version ?? 0;
+  return heads.map((head) => head.version);
 }
 
 /** For each of these streams, the first fact that has failed to reach the ledger. */

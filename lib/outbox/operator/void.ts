@@ -22,7 +22,7 @@ export async function voidDeadLetters(
         tx,
         sql`
           update factline.platform_client_fact_outbox
-          set submission = null, exported_at = now(), dead_lettered_at = null, last_error_code = null
+          set submission = null, content_digest = null, exported_at = now(), dead_lettered_at = null, last_error_code = null
           where tenant_id = ${scope.tenantId} and fact_id = any (${list(rows.map((row) => row.factId))}) and exported_at is null
           returning fact_id as "factId"`,
       ),

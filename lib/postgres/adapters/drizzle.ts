@@ -144,8 +144,8 @@ export function drizzleTransactions<Db extends { transaction: (work: never) => u
     );
   if (driver.reserve) {
     const tenant = postgresJsTransactions(driver as Sql);
-    return (tenantId, work) => tenant(tenantId, (tx) => run(work, tx, tx.db));
+    return (tenantId, work, options) => tenant(tenantId, (tx) => run(work, tx, tx.db), options);
   }
   const tenant = tenantTransactions(driver as PoolLike);
-  return (tenantId, work) => tenant(tenantId, (tx) => run(work, tx, tx));
+  return (tenantId, work, options) => tenant(tenantId, (tx) => run(work, tx, tx), options);
 }
