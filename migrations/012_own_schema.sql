@@ -8,6 +8,7 @@ declare
   v_old regnamespace;
   v_table regclass;
   v_object record;
+  v_detail text;
   v_client_routines text[] := '{
     repeat, append, relay_step, begin_attempt, end_attempts, open, record_streams, record_failures, record, unheld,
     due_tenants, due_inboxes, expired, outbox_counts, failure_counts, blocked_counts, consumers, export_activity,
@@ -32,10 +33,18 @@ begin
       v_table using errcode = 'FL000';
   end if;
   if cardinality(v_found) = 0 then
-    return;
+    if to_regclass('factline.platform_fact') is not null then
+      return;
+    end if;
+    raise exception 'SCHEMA_CONFLICT: This database has no complete schema of release 0.1 to upgrade. Finish that release''s migrations, or rename the tables that have factline''s names.'
+      using errcode = 'FL000';
   end if;
 
   v_old := v_found[1].relnamespace;
+  if v_old::text <> 'factline' and to_regclass('factline.platform_fact') is not null then
+    raise exception 'SCHEMA_CONFLICT: The schema % has the tables of release 0.1, so the files before this one must not run again.', v_old
+      using errcode = 'FL000';
+  end if;
   if to_regnamespace('factline') is null then
     execute format('create schema factline authorization %s', v_found[1].relowner::regrole);
   end if;
@@ -51,7 +60,13 @@ begin
       and (proname in (select 'platform_client_fact_' || unnest(v_client_routines))
         or proname in (select 'platform_fact_' || unnest(v_ledger_routines)))
   loop
-    execute format('drop routine %s', v_object.name);
+    begin
+      execute format('drop routine %s', v_object.name);
+    exception when dependent_objects_still_exist then
+      get stacked diagnostics v_detail = pg_exception_detail;
+      raise exception 'SCHEMA_CONFLICT: The routines of release 0.1 must go, but %. Drop what depends on them.', v_detail
+        using errcode = 'FL000';
+    end;
   end loop;
 
   -- The host's own tables in that schema may depend on this grant, so it goes only where everyone has the right anyway.

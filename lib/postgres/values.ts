@@ -1,3 +1,5 @@
+import { FactError } from "../fact/errors.js";
+
 const BOOL = 16;
 const INT2 = 21;
 const INT4 = 23;
@@ -23,4 +25,17 @@ export function ownRows({ rows, fields = [] }: { rows: Record<string, unknown>[]
     if (parse) for (const row of rows) if (row[name] !== null) row[name] = parse(row[name]);
   }
   return rows;
+}
+
+/** A select list whose values are known, for `assertReadable`. */
+export const SAMPLES = "false as no, 1 as one, 0.5::float8 as half";
+
+/** Refuses parsers that `ownRows` could not undo: under them, a false could pass for true. */
+export function assertReadable(row: unknown): void {
+  const { no, one, half } = row as Record<string, unknown>;
+  if (no === false && one === 1 && half === 0.5) return;
+  throw new FactError(
+    "INVALID_OPTION",
+    "The driver behind this `tenant` has a type parser of its own for boolean, integer or float8, and its ORM does not tell a result's types. Give it a pool with the driver's parsers for those three.",
+  );
 }

@@ -9,7 +9,7 @@ set search_path = pg_catalog, pg_temp
 as $$
   select c.oid, policy.name, policy.definition
   from pg_namespace n
-    join pg_class c on c.relnamespace = n.oid and c.relkind = 'r',
+    join pg_class c on c.relnamespace = n.oid and c.relkind = 'r' and c.relname ~ '^platform_(client_)?fact',
     lateral (select exists (select from pg_attribute where attrelid = c.oid and attname = 'tenant_id') as has_tenant) t,
     lateral (values
       (true, 'owner_access', format('as permissive for all to %s using (true)', n.nspowner::regrole)),

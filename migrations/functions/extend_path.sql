@@ -27,7 +27,7 @@ begin
   if v_path !~ '(^|,)\s*"?factline"?\s*(,|$)' then
     -- FROM CURRENT, because the login may have written the path itself, and it must not be read as SQL.
     perform set_config('search_path', concat_ws(', ', nullif(nullif(v_path, ''), '""'), 'factline'), true);
-    execute pg_catalog.format('alter role %s %s set search_path from current', p_login, v_here);
+    execute pg_catalog.format('alter role %I %s set search_path from current', pg_catalog.pg_get_userbyid(p_login), v_here);
   end if;
 end $$;
 

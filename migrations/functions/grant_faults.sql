@@ -30,12 +30,22 @@ as $$
     union all
     select 'table factline.' || table_name, grantee, privilege, false from factline.expected_grants()
   )
+  -- A table of the host's would lose its grants here, so this "repair" comes first, and refuses.
+  select 'owners', format('%s is not one of factline''s tables', c.oid::regclass),
+    format('select factline.fail(%L, %L, %L)', 'SCHEMA_CONFLICT',
+      'The schema factline must be factline''s alone, and it holds %s. Move that to another schema.', c.oid::regclass)
+  from home join pg_class c on relnamespace = home.oid
+  where relkind in ('r', 'p', 'v', 'm', 'f') and relname !~ '^platform_(client_)?fact'
+  union all
   select 'owners', format('%s belongs to %s, and the schema to %s', object, o.owner::regrole, home.owner::regrole),
     format('alter %s owner to %s', object, home.owner::regrole)
   from home, objects o where o.owner <> home.owner and type in ('r', 'f')
   union all
   select 'grants', format('%s has the stray grant of %s on %s', grantee, string_agg(privilege, ', ' order by privilege), object),
-    format('revoke %s on %s from %s cascade', string_agg(privilege, ', '), object, grantee)
+    format('revoke %s%s on %s from %s cascade',
+      -- Whether a group role may call a routine is for the routine's file to say.
+      case when starts_with(object, 'routine ') and grantee in ('factline_tenant', 'factline_system') then 'grant option for ' end,
+      string_agg(privilege, ', '), object, grantee)
   from (table actual except table expected) stray group by object, grantee
   union all (
     select 'grants', format('%s lacks %s on %s', grantee, string_agg(privilege, ', ' order by privilege), object),

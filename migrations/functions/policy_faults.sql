@@ -21,7 +21,7 @@ as $$
       else format('the policy %I of %s has changed', name, table_id::regclass) end,
     format('drop policy if exists %I on %s', name, table_id::regclass)
       || case when e.name is null then '' else format('; create policy %I on %s %s', name, table_id::regclass, e.definition) end,
-    e.name is not null or not a.polpermissive
+    (e.name is not null or not a.polpermissive) and (select relrowsecurity from pg_class where oid = table_id)
   from expected e full join actual a using (table_id, name),
     -- What Postgres adds when it prints an expression.
     lateral (select '::text|as "nullif"|[\s()"]' as noise) printed

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { FactError } from "../../fact/errors.js";
-import { scriptAfter } from "../../postgres/schema/files.js";
+import { SCHEMA_VERSION, scriptAfter } from "../../postgres/schema/files.js";
 import { migrate } from "../../postgres/schema/migrate.js";
 import { addCommand, single, wholeNumber } from "../command.js";
 import { type OutputOptions, printJson, show } from "../output.js";
@@ -23,6 +23,12 @@ export function register(program: Command): void {
     if (!options.sql) {
       if (options.after !== undefined) throw new FactError("INVALID_USAGE", "--after goes with --sql.");
       return show(options, await asOwner(options, migrate), migrationLines);
+    }
+    if ((options.after ?? 0) > SCHEMA_VERSION) {
+      throw new FactError(
+        "INVALID_USAGE",
+        `This factline's schema ends at version ${SCHEMA_VERSION}. Use a newer one.`,
+      );
     }
     const sql = scriptAfter(options.after ?? 0);
     if (options.json) printJson({ sql });

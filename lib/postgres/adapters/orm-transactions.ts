@@ -1,5 +1,6 @@
 import { assertTenantId } from "../../fact/ids.js";
 import { type FactTransaction, OWN_SETTINGS, SET_TENANT, type TenantTransaction } from "../transaction.js";
+import { assertReadable, ownRows, SAMPLES } from "../values.js";
 
 export interface Orm<Tx> {
   /** Runs `work` in one of the ORM's transactions: at read committed if it is factline's `own`. */
@@ -15,6 +16,7 @@ interface Backend {
 }
 
 const OPEN = `${SET_TENANT}, pg_backend_pid()::text as pid, extract(epoch from now())::text as began`;
+const OPEN_OWN = `${OPEN}, concat(${OWN_SETTINGS}) as settings, ${SAMPLES}`;
 const CANCEL = `
   select pg_cancel_backend(pid) from pg_stat_activity
   where pid = $1::text::int and extract(epoch from xact_start)::text = $2::text and state = 'active'`;
@@ -36,11 +38,12 @@ export function ormTransactions<Tx extends FactTransaction>(orm: Orm<Tx>): Tenan
   return async (tenantId, work, { own = false } = {}) => {
     assertTenantId(tenantId);
     return orm.transaction(async (tx) => {
-      const { rows } = await tx.query(own ? `${OPEN}, concat(${OWN_SETTINGS}) as settings` : OPEN, [tenantId]);
+      const [opened] = ownRows(await tx.query(own ? OPEN_OWN : OPEN, [tenantId]));
+      if (own) assertReadable(opened);
       try {
         return await work(tx);
       } catch (error) {
-        await cutOff(orm, tx, rows[0] as Backend);
+        await cutOff(orm, tx, opened as Backend);
         throw error;
       }
     }, own);

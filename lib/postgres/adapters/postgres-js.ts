@@ -21,7 +21,10 @@ export function fromPostgresJs<T extends Types>(db: TransactionSql<T>): OrmTrans
     db,
     adoptsTenant: true,
     // A transform such as postgres.camel would rename the columns of factline's results.
-    query: async (text, values = []) => ({ rows: await db.unsafe(text, values as never[]).transform(false) }),
+    async query(text, values = []) {
+      const rows = await db.unsafe(text, values as never[]).transform(false);
+      return { rows, fields: rows.columns?.map(({ name, type }) => ({ name, dataTypeID: type })) };
+    },
   };
 }
 

@@ -1,8 +1,9 @@
 import { FactError } from "../../fact/errors.js";
 import { run } from "../run.js";
 import { schemaMissing } from "../sql-errors.js";
-import { sql } from "../sql.js";
+import { Sql, sql } from "../sql.js";
 import type { SystemQueries } from "../transaction.js";
+import { assertReadable, SAMPLES } from "../values.js";
 import { SCHEMA_VERSION } from "./files.js";
 import { assertNotTooNew, readVersion, type SchemaVersion } from "./version.js";
 
@@ -13,7 +14,7 @@ export async function checkRole(db: SystemQueries): Promise<void> {
   const [role] = await run<{ name: string; bypasses: boolean; owns: boolean | null; granted: boolean }>(
     db,
     sql`
-      select current_user::text as name,
+      select current_user::text as name, ${new Sql([SAMPLES], [])},
         exists (select from pg_roles where (rolsuper or rolbypassrls) and pg_has_role(session_user, oid, 'member')) as bypasses,
         (select bool_or(pg_has_role(session_user, relowner, 'member') or pg_has_role(session_user, nspowner, 'member'))
           from pg_class join pg_namespace n on n.oid = relnamespace
@@ -21,6 +22,7 @@ export async function checkRole(db: SystemQueries): Promise<void> {
         (select count(*) = 2 from pg_roles
           where rolname in ('factline_tenant', 'factline_system') and pg_has_role(oid, 'usage')) as granted`,
   );
+  assertReadable(role);
   const { bypasses, owns, granted } = role!;
   const name = JSON.stringify(role!.name);
   if (bypasses || owns) {

@@ -17,6 +17,9 @@ export interface MigrateResult {
   version: number;
 }
 
+/** In one text, so that a host's idle time-out finds no gap before it is replaced. */
+const BEGIN = `begin isolation level read committed;
+  select ${OWN_SETTINGS}, set_config('search_path', 'pg_catalog, pg_temp', true)`;
 const ROLES_FILE = "005_roles.sql";
 /**
  * A statement that waits for a table makes every append wait behind it. So the migration gives up soon, and well before
@@ -67,7 +70,6 @@ async function replaceRoutine(client: FactTransaction, { file, name }: RoutineFa
 }
 
 async function bringUpToDate(client: FactTransaction, { migrations, routines }: SchemaFiles): Promise<MigrateResult> {
-  await client.query(`select ${OWN_SETTINGS}, set_config('search_path', 'pg_catalog, pg_temp', true)`);
   await client.query("select pg_advisory_xact_lock(hashtextextended('platform_fact_migration', 0))");
   await client.query(`set local lock_timeout = ${LOCK_WAIT_MS}`);
   await assertOwner(client);
@@ -97,8 +99,8 @@ export async function migrateTo(
     throw new FactError("INVALID_OPTION", "migrate needs one connection, not a pool: pass `await pool.connect()`.");
   }
   for (const deadline = Date.now() + patienceMs; ; await sleep(LOCK_WAIT_MS * (1 + 3 * Math.random()))) {
-    await client.query("begin isolation level read committed");
     try {
+      await client.query(BEGIN);
       const result = await bringUpToDate(client, files);
       await client.query("commit");
       return result;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { FactError } from "../../fact/errors.js";
 import { run } from "../run.js";
-import { sqlStateOf } from "../sql-errors.js";
+import { schemaMissing, sqlStateOf } from "../sql-errors.js";
 import { sql } from "../sql.js";
 import type { FactTransaction } from "../transaction.js";
 import { checkSchema } from "./check-runtime.js";
@@ -22,6 +22,12 @@ interface Creator {
 
 /** Names the right that is missing. Before Postgres 16, CREATEROLE was enough to grant any ordinary role. */
 async function assertMayCreate(client: FactTransaction): Promise<void> {
+  // A dump brings the schema, and no roles.
+  const lacking = await run(
+    client,
+    sql`select 1 as one where to_regrole('factline_tenant') is null or to_regrole('factline_system') is null`,
+  );
+  if (lacking.length > 0) throw schemaMissing();
   const [creator] = await run<Creator>(
     client,
     sql`
