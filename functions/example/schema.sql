@@ -21,4 +21,10 @@ create policy tenant_isolation on example_accounts
 create policy tenant_isolation on example_balances
   using (tenant_id = nullif(current_setting('app.current_tenant_id', true), ''));
 
+-- Without these, the owner sees no rows, and a backup would have none.
+drop policy if exists owner_access on example_accounts;
+drop policy if exists owner_access on example_balances;
+create policy owner_access on example_accounts to current_user using (true);
+create policy owner_access on example_balances to current_user using (true);
+
 grant select, insert, update on example_accounts, example_balances to factline_tenant;

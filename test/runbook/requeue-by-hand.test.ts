@@ -1,5 +1,10 @@
+import { createRuntimeRole } from "factline";
 import { expect, test } from "vitest";
+import { changeUrl } from "../../lib/local/database-url.js";
 import { createWorld } from "../core/world.js";
+import { migrateAs, poolOn, uniqueName } from "../schema/postgres.js";
+import { serve } from "../schema/service.js";
+import { releasedDatabase } from "../upgrade/released.js";
 import { section } from "./runbook.js";
 
 const [checkCause, requeue, watch, findReceipt] = [...section("Requeue by hand")!.matchAll(/```sql(.*?)```/gs)].map(
@@ -41,4 +46,21 @@ test("a fact that is requeued before its cause is mended is a dead letter again"
   await world.relay();
   expect(await run(watch)).toMatchObject([{ exported_at: null, dead_lettered_at: expect.any(Date) }]);
   expect(await run(checkCause)).toMatchObject([{ attempts: 2 }]);
+});
+
+test.for(["the release made", "is new"])("it works in an upgraded database, as a login that %s", async (kind) => {
+  const db = await releasedDatabase();
+  const released = await db.releasedLogin();
+  await migrateAs(db.ownerUrl);
+  const login = kind === "is new" && (await createRuntimeRole(db.owner, { name: uniqueName("runtime") }));
+  const pool = poolOn(login ? changeUrl(db.url, login) : released.url);
+  const run = async (block) => ((await pool.query(block)) as any).flatMap((result) => result.rows);
+  const service = await serve(pool);
+
+  expect(await run(checkCause)).toMatchObject([{ last_error_code: "FACT_TYPE_NOT_REGISTERED" }]);
+  await service.register({ sources: { billing: ["paid"] } });
+  expect(await run(requeue)).toEqual([{ fact_id: "order-1042-paid" }]);
+  await service.relay();
+  const [{ exported_at, digest }] = await run(watch);
+  expect([exported_at, await run(findReceipt)]).toMatchObject([expect.any(Date), [{ digest }]]);
 });
