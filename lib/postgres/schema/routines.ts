@@ -27,6 +27,8 @@ const SPELLINGS: [RegExp, string][] = [
   [/timestamp with time zone/g, "timestamptz"],
   [/ to /g, "="],
   [/::\w+(\[\])?|[\s'"]/g, ""],
+  // Postgres leaves out a schema that is on the reader's path.
+  [/factline\./g, ""],
 ];
 
 /** Reads a file, or what `pg_get_functiondef` prints. So a file has its clauses in the order that Postgres prints them. */
