@@ -38,8 +38,10 @@ const WORD_CHARACTER = /[\p{L}\p{N}_-]/u;
 /** As plain text or in a JSON string, and not as part of a longer name. */
 function mentions(body: string, id: string): boolean {
   return [id, JSON.stringify(id).slice(1, -1)].some((spelt) => {
-    const parts = body.split(spelt);
-    return parts.slice(1).some((after, at) => !WORD_CHARACTER.test(parts[at]!.slice(-1) + after.slice(0, 1)));
+    for (let at = body.indexOf(spelt); at >= 0; at = body.indexOf(spelt, at + 1)) {
+      if (!WORD_CHARACTER.test(body.charAt(at - 1) + body.charAt(at + spelt.length))) return true;
+    }
+    return false;
   });
 }
 

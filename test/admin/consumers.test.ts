@@ -56,7 +56,7 @@ test("a replay sends facts again, only for a consumer that may replay", async ()
   expect((await site.dispatch()).balances).toHaveLength(2);
 });
 
-test("a deleted consumer leaves nothing that alarms, and applies nothing twice if it comes back", async () => {
+test("a deleted consumer leaves nothing that alarms, cannot be registered again, and applies nothing twice if it is restored", async () => {
   const site = await createSite();
   await site.deliver([{}, { payload: { reject: "no" } }, {}]);
   expect(await site.admin.consumers.delete("balances", site.by)).toMatchObject({ failuresDropped: 1 });
@@ -66,9 +66,20 @@ test("a deleted consumer leaves nothing that alarms, and applies nothing twice i
     code: "CONSUMER_NOT_REGISTERED",
   });
 
+  for (const start of ["beginning", "now"]) {
+    await expect(site.ledger.register({ consumers: [{ ...balances, start }] })).rejects.toMatchObject({
+      code: "CONSUMER_DELETED",
+      message: expect.stringContaining("factline consumers restore"),
+    });
+  }
+  await site.publish([{}, { streamId: "meanwhile" }]);
+  const restore = (id = "balances") => site.admin.consumers.restore(id, site.by);
+  expect([await restore(), await restore()]).toEqual([true, false]);
+  await expect(restore("never")).rejects.toMatchObject({ code: "CONSUMER_NOT_REGISTERED" });
   await site.ledger.register({ consumers: [balances] });
   await site.heal();
-  expect(await site.effects()).toEqual({ s: [1, 2, 3] });
+  expect(await site.effects()).toEqual({ s: [1, 2, 3, 4], meanwhile: [1] });
+  expect(await site.admin.status()).toMatchObject({ attention: [] });
 });
 
 test("tenants are listed with their registration, and can be added", async () => {

@@ -21,6 +21,7 @@ test("a sound database passes every check", async () => {
       "types",
       "tenants",
       "consumers",
+      "spellings",
     ].map((name) => `${name} ok`),
   );
 });

@@ -80,7 +80,7 @@ test("a retried dead letter gets three fresh attempts", async () => {
   expect(outcomes).toEqual(["RETRYING", "RETRYING", "DEAD_LETTERED"]);
 });
 
-test("a skip moves the stream past the fact, drops a forged reference, and can be taken back before the sweep", async () => {
+test("a skip moves the stream past the fact, drops a forged reference, and no retry takes it back", async () => {
   const site = await createSite();
   await site.deliver([
     {},
@@ -91,9 +91,12 @@ test("a skip moves the stream past the fact, drops a forged reference, and can b
   await site.inbox().handleBatch([forged("nothing")]);
 
   expect(await site.admin.failures.skip({}, site.by)).toMatchObject({ affected: 3 });
-  await site.admin.failures.retry({ factId: "oops" }, site.by);
+  for (const filter of [{ factId: "oops" }, { code: "BAD_AMOUNT" }, {}]) {
+    for (const how of [{ dryRun: true }, site.by])
+      expect(await site.admin.failures.retry(filter, how)).toMatchObject({ affected: 0 });
+  }
   await site.heal();
-  expect(await site.effects()).toEqual({ s: [1, 3], t: [1] });
+  expect(await site.effects()).toEqual({ s: [1, 3] });
   expect(await site.rows("factline.platform_client_fact_dead_letter")).toEqual([]);
   expect((await site.admin.traceFact({ tenantId: "acme", factId: "bad" })).consumers).toMatchObject([
     { state: "skipped" },
@@ -228,12 +231,11 @@ test("a skip does not start when an older failure has come to fit its filter sin
 
   await site.deliver([{ streamId: "new", payload: { reject: "no" } }]);
   expect(await skip()).toMatchObject({ affected: 1 });
-  await site.admin.failures.retry({ factId: "seen" }, site.by);
 
   const apply = () => Promise.reject(new FactRejected("BAD_AMOUNT", "no"));
   await expect(site.inbox({ apply }).handle(other)).rejects.toMatchObject(filter);
   await expect(skip()).rejects.toMatchObject({ code: "FAILURES_CHANGED" });
-  expect((await site.admin.failures.list()).items.filter((each) => each.skipping)).toEqual([]);
+  expect((await site.admin.failures.list()).items.filter((each) => each.skipping)).toMatchObject([{ factId: "seen" }]);
 });
 
 test("no view lets a misspelt tenant or consumer pass for a healthy one", async () => {
@@ -244,4 +246,18 @@ test("no view lets a misspelt tenant or consumer pass for a healthy one", async 
     await expect(view({ consumerId: "balance" })).rejects.toMatchObject({ code: "CONSUMER_NOT_REGISTERED" });
     expect(await view({ tenantId: "acme", consumerId: "balances" })).toMatchObject({ unreached: [] });
   }
+});
+
+test("a skip that meets an attempt under way waits for it, and counts no fact that has applied", async () => {
+  const site = await createSite({ pgbouncer: false });
+  const [fact] = await site.deliver([{ payload: { fail: "x" } }]);
+  let skip;
+  const waiting = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+  const apply = async (tx, delivered) => {
+    skip = site.admin.failures.skip({}, site.by);
+    await expect.poll(async () => (await site.db.superuser.query(waiting)).rowCount).toBe(1);
+    await site.write(tx, [delivered]);
+  };
+  expect(await site.inbox({ apply }).handle(fact)).toBe("APPLIED");
+  expect(await skip).toMatchObject({ affected: 0 });
 });

@@ -11,6 +11,7 @@ const QUIET = {
   inboxDeadLetters: 0,
   oldestUnappliedSeconds: 0,
   quarantinedMessages: 0,
+  tenantsToReconcile: 0,
 };
 
 function backdate({ db }) {

@@ -97,7 +97,7 @@ test("void, erase, reconcile, revoke, tenants and quarantine do their work", asy
   const erased = await factline("erase", "--tenant", "acme", "--domain", "billing", "--stream", "s", ...SURE, "--json");
   expect(erased).toMatchObject({ code: 0, json: { outbox: 1, ledger: 1 } });
   expect((await factline("reconcile", "--all", ...SURE)).stdout).toContain(
-    "Reconciled 1 tenant: 1 fact to export again",
+    "Reconciled 1 tenant: 1 fact exported again",
   );
   expect((await factline("tenants", "add", "globex", "--json")).json).toEqual({ added: 1 });
   const revoke = ["revoke", "producer", "--tenant", "*", "--app", "shop", "--subject", "relay", "--reason", "r"];

@@ -206,7 +206,11 @@ export async function scenesIn(shape: (typeof SHAPES)[number]) {
       },
       sweep: () => run(sweepHandler, SCHEDULE),
       checkpoint: () => run(dispatcher, SCHEDULE),
-      rescope: (name, factTypes) => ledger.register({ consumers: [entryOf(name, factTypes)] }),
+      rescope: (name, factTypes) =>
+        createAdmin({ pool: ledgerDb.pool }).consumers.scope(
+          { consumerId: entryOf(name, factTypes).consumerId, factTypes },
+          { actor: "test", reason: "a test" },
+        ),
       inbox: (name = "all") =>
         new FactInbox({
           ...consumers[names.indexOf(name)],

@@ -44,6 +44,7 @@ test.each([STREAM, { tenantId: "acme", wholeTenant: true }])(
       inbox: 1,
       quarantine: 1,
       unreached: [],
+      twins: [],
     });
     expect(await tablesHolding(world, "SECRET")).toEqual([]);
     expect(await tablesHolding(world, "KEPT")).toEqual([

@@ -267,9 +267,9 @@ test("a parked fact that the ledger lacks for a while goes on when the ledger ha
   const restored = world.inbox({ trustedLookup: async () => null });
   for (const _ of range(3)) await restored.handleBatch([facts[0]]);
   expect(await world.rows(FAILURES)).toMatchObject([
-    { last_error_code: "UNTRUSTED_FACT", dead_lettered_at: expect.any(Date) },
+    { last_error_code: "LEDGER_RESTORED", stream_id: "s", dead_lettered_at: null },
   ]);
-  await world.inbox().catchUp();
+  await world.inbox().sweep();
   expect(await world.effects()).toEqual({ s: [1, 2] });
   expect(await world.rows(FAILURES)).toEqual([]);
 });

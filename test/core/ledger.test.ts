@@ -1,4 +1,5 @@
 import { createLedger, FactReadUnavailable, toSubmission } from "factline";
+import { createAdmin } from "factline/admin";
 import { describe, expect, test } from "vitest";
 import { createTestDatabase } from "../support/index.js";
 import { createWorld, OPERATOR, outcomes, range, times } from "./world.js";
@@ -205,7 +206,10 @@ describe("a partial scope", () => {
     const both = [{ factType: "closed" }, {}];
     await world.publish(both);
     const inFlight = (await world.dispatch()).balances;
-    await world.ledger.register(consumer("balances", ["credited"]));
+    await createAdmin({ pool: world.pool }).consumers.scope(
+      { consumerId: "balances", factTypes: ["credited"] },
+      OPERATOR,
+    );
     await world.publish(both);
     await world.ledger.register(consumer("balances", "*"));
     await world.publish(both);

@@ -1,3 +1,4 @@
+import { createAdmin } from "factline/admin";
 import { PurgeQueueCommand } from "@aws-sdk/client-sqs";
 import { describe, expect, test } from "vitest";
 import { encodeCheckpoint, encodeFacts } from "../../lib/sqs/message.js";
@@ -113,7 +114,10 @@ test("a type that is taken out of scope still applies from the queue, and is sen
   await world.append([{ factType: "closed" }, { factType: "credited" }]);
   await world.wake();
 
-  await world.ledger.register({ consumers: [consumer({ factTypes: ["credited"] })] } as any);
+  await createAdmin({ pool: world.db.pool }).consumers.scope(
+    { consumerId: "balances", factTypes: ["credited"] },
+    { actor: "test", reason: "a test" },
+  );
   await world.append([{ factType: "closed" }, { factType: "credited" }]);
   await world.wake();
   await world.drain();

@@ -111,6 +111,7 @@ test.each(["one-database", "ledger-database"])(
       OutboxDeadLetters: 0,
       InboxDeadLetters: 0,
       QuarantinedMessages: 0,
+      TenantsToReconcile: 0,
       OldestUnexportedSeconds: 0,
       OldestUndispatchedSeconds: 0,
       OldestUnappliedSeconds: 0,

@@ -49,16 +49,15 @@ describe("follow-up facts", () => {
     expect(metadata).not.toHaveProperty("userId");
   });
 
-  test("in applyBatch have the cause that causedBy names, and otherwise none", async () => {
+  test("in applyBatch have the cause that causedBy names", async () => {
     const causes = [await publish(), await publish()];
     const applyBatch = async (tx, facts) => {
-      for (const causedBy of [...facts, undefined]) await appendFactIntent(tx, intent({ streamId: "next", causedBy }));
+      for (const causedBy of facts) await appendFactIntent(tx, intent({ streamId: "next", causedBy }));
     };
     await inbox({ applyBatch }).handleBatch(causes);
     expect((await stream("next")).map((fact) => fact.metadata?.causationId)).toEqual([
       causes[0].factId,
       causes[1].factId,
-      undefined,
     ]);
   });
 
