@@ -21,7 +21,8 @@ Resources:
             "title": "Waiting for an operator", "stat": "Maximum", "period": 60, "region": "${AWS::Region}", "metrics": [
             ["factline", "OutboxDeadLetters", "service", "${self:service}-${sls:stage}"],
             ["factline", "InboxDeadLetters", "service", "${self:service}-${sls:stage}"],
-            ["factline", "QuarantinedMessages", "service", "${self:service}-${sls:stage}"]
+            ["factline", "QuarantinedMessages", "service", "${self:service}-${sls:stage}"],
+            ["factline", "TenantsToReconcile", "service", "${self:service}-${sls:stage}"]
           ] } },
           { "type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Failures", "stat": "Sum", "period": 60, "region": "${AWS::Region}", "metrics": [

@@ -13,7 +13,7 @@ export interface ConsumerEntry {
   factTypes: "*" | readonly string[];
   /** Required once the domain has history. It never moves afterwards. */
   start?: "beginning" | "now";
-  /** The URL of the consumer's queue. Null, the default, is the deployment's own. Left out later, it stays as it is. */
+  /** The URL of the consumer's queue. Without one, or with null, it is the deployment's own, whatever it was before. */
   queue?: string | null;
   replayAllowed?: boolean;
 }

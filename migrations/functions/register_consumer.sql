@@ -17,8 +17,7 @@ begin
         'The consumer %s reads the source domain %s. Another domain takes a new consumer.', v_id, v_known.source_domain);
     end if;
     update factline.platform_fact_consumer c
-    set queue = case when p_entry ? 'queue' then p_entry ->> 'queue' else queue end,
-      replay_allowed = coalesce((p_entry ->> 'replayAllowed')::boolean, replay_allowed)
+    set queue = p_entry ->> 'queue', replay_allowed = coalesce((p_entry ->> 'replayAllowed')::boolean, replay_allowed)
     where consumer_id = v_id returning c is distinct from v_known into changed;
     select case when fact_types is not null and v_types is not null
       then array(select distinct t collate "C" from unnest(fact_types || v_types collate "C") t order by 1) end

@@ -207,7 +207,7 @@ export async function scenesIn(shape: (typeof SHAPES)[number]) {
       sweep: () => run(sweepHandler, SCHEDULE),
       checkpoint: () => run(dispatcher, SCHEDULE),
       rescope: (name, factTypes) =>
-        createAdmin({ pool: ledgerDb.pool }).consumers.scope(
+        createAdmin({ pool: site.ledgerDb.pool }).consumers.scope(
           { consumerId: entryOf(name, factTypes).consumerId, factTypes },
           { actor: "test", reason: "a test" },
         ),

@@ -53,18 +53,20 @@ test("an older registry does not bring back an identity that was revoked", async
   expect((await site.ledger.enrolment(who)).writes).toEqual(["billing"]);
 });
 
-test("a registry clears a consumer's queue with null, and leaves it where it names none", async () => {
+test("a registry that names no queue clears a consumer's", async () => {
   const site = await createSite();
   const queue = "https://sqs.example.com/1/production.fifo";
   const after = async (more) => {
     const { consumers } = await site.ledger.register(entry(more));
     return [consumers, (await site.admin.consumers.list({ consumerId: "v2" })).items[0].registration!.queue];
   };
-  expect([await after({ queue }), await after({}), await after({ queue: null })]).toEqual([
-    [1, queue],
-    [0, queue],
-    [1, null],
-  ]);
+  for (const none of [{}, { queue: null }]) {
+    expect([await after({ queue }), await after(none), await after(none)]).toEqual([
+      [1, queue],
+      [1, null],
+      [0, null],
+    ]);
+  }
 });
 
 test("a snapshot is refused where the consumer started too late for the facts after it", async () => {
