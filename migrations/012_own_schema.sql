@@ -106,6 +106,7 @@ create table factline.platform_client_fact_receipt (
   tenant_id text collate "C" primary key,
   position bigint not null,
   fact_id text collate "C" not null,
+  jumped_from bigint, -- where the receipts last passed over facts that this outbox had not sent
   checked_at timestamptz not null default now(), -- by the relay's schedule
   lost_at timestamptz -- when the ledger was first found to lack it
 ) with (fillfactor = 50);

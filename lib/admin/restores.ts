@@ -3,14 +3,14 @@ import pMap from "p-map";
 import { confirmations } from "../inbox/operator/counts.js";
 import { subscriptions } from "../ledger/operator/counts.js";
 import { readIntake } from "../ledger/operator/registry.js";
-import { newestFacts } from "../ledger/restore.js";
+import { versionsAfter } from "../ledger/restore.js";
 import { lastReceipts, ownedDomains } from "../outbox/operator/counts.js";
 import { outboxHeads } from "../outbox/operator/trace.js";
 import type { Visit } from "./reach.js";
 import type { Narrowing, Restore } from "./types.js";
 
-/** A restore of the owner shows at the end of the log, in the tenants that were at work. This many are looked at. */
-const OWNER_TENANTS = 32;
+/** A restored owner has no receipt for the facts that it lost. This many places without one are looked at. */
+const OWNER_PLACES = 32;
 const OWNER_FACTS = 100;
 
 export interface Comparison {
@@ -26,13 +26,12 @@ async function ownersBehind(
   domains: string[],
 ): Promise<Restore[]> {
   async function check({ tenantId, beyond }: (typeof ahead)[number]): Promise<Restore[]> {
-    const newest = await visit.askIn(tenantId, "ledger", (scope) => newestFacts(scope, OWNER_FACTS, { beyond }));
-    const owned = newest?.filter((fact) => domains.includes(fact.sourceDomain)) ?? [];
+    const versions = await visit.askIn(tenantId, "ledger", (scope) => versionsAfter(scope, beyond, OWNER_FACTS));
+    const owned = versions?.filter((fact) => domains.includes(fact.sourceDomain)) ?? [];
     const heads = owned.length ? await visit.askIn(tenantId, "outbox", (scope) => outboxHeads(scope, owned)) : [];
     return heads?.some((head, at) => head < owned[at]!.version) ? [{ part: "outbox", tenantId, consumerId: null }] : [];
   }
-  const sample = ahead.sort((a, b) => Math.sign(b.beyond) - Math.sign(a.beyond)).slice(0, OWNER_TENANTS);
-  return (await pMap(sample, check, { concurrency: visit.site.options.concurrency })).flat();
+  return (await pMap(ahead.slice(0, OWNER_PLACES), check, { concurrency: visit.site.options.concurrency })).flat();
 }
 
 /** Each comparison reads the part that must be behind first, so that facts in flight do not look like a restore. */
@@ -65,11 +64,16 @@ export async function compareParts(visit: Visit, narrowing: Narrowing): Promise<
       restores.push({ part: "inbox", tenantId, consumerId });
   }
 
-  const receipted = new Map(receipts?.map((row) => [row.tenantId, row.position]));
-  const ahead = [...(ends ?? [])]
-    .map(([tenantId, end]) => ({ tenantId, end, beyond: receipted.get(tenantId) ?? 0 }))
-    .filter((row) => wanted(row) && row.end > row.beyond);
-  const domains = ahead.length ? await visit.ask("outbox", ({ system }) => ownedDomains(system)) : undefined;
+  const receipted = receipts?.filter(wanted) ?? [];
+  const ahead = [
+    ...receipted.flatMap(({ tenantId, position }) =>
+      (ends?.get(tenantId) ?? 0) > position ? { tenantId, beyond: position } : [],
+    ),
+    ...receipted.flatMap(({ tenantId, jumpedFrom }) => (jumpedFrom === null ? [] : { tenantId, beyond: jumpedFrom })),
+  ];
+  const mayBeEmpty = receipts?.length === 0 && [...(ends?.values() ?? [])].some((end) => end > 0);
+  const domains =
+    ends && (ahead.length || mayBeEmpty) ? await visit.ask("outbox", ({ system }) => ownedDomains(system)) : undefined;
   if (domains?.length) restores.push(...(await ownersBehind(visit, ahead, domains)));
   return { restores, outboxEmpty: domains?.length === 0 };
 }

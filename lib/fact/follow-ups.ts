@@ -2,6 +2,7 @@ import { v5 as uuidv5 } from "uuid";
 import { FactError } from "./errors.js";
 
 export interface FollowUp {
+  tenantId: string;
   sourceDomain: string;
   factType: string;
   causedBy?: { factId: string };
@@ -28,8 +29,8 @@ export class FollowUps {
     private readonly handled: readonly { factId: string }[],
   ) {}
 
-  nextId({ sourceDomain, factType, causedBy }: FollowUp): string | undefined {
-    if (this.over) return undefined;
+  nextId({ tenantId, sourceDomain, factType, causedBy }: FollowUp): string | undefined {
+    if (this.over || tenantId !== this.inbox.tenantId) return undefined;
     const name = [this.inbox.tenantId, this.inbox.consumerId, this.#causeOf(causedBy), sourceDomain, factType].join(
       "\t",
     );

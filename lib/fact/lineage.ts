@@ -19,6 +19,12 @@ export function whileHandling<T>(known: Handling, work: () => T): T {
   return handling.run(known, work);
 }
 
+/** Runs a transaction that a handler opens beside its own. That does not roll back with it, so its facts get ids of their own. */
+export function apartFromHandler<T>(work: () => T): T {
+  const known = handling.getStore();
+  return known?.followUps ? handling.run({ cause: known.cause }, work) : work();
+}
+
 /** The id of a fact that a handler appends, or nothing outside one. */
 export function followUpId(intent: FollowUp): string | undefined {
   return handling.getStore()?.followUps?.nextId(intent);

@@ -9,7 +9,7 @@ import { list, sql } from "../postgres/sql.js";
 import { givenStreams, STREAM_KEY } from "../postgres/streams.js";
 import type { FactTransaction } from "../postgres/transaction.js";
 import type { InboxContext } from "./context.js";
-import { writeLastFact } from "./last-fact.js";
+import { unnamedAt, writeLastFact } from "./last-fact.js";
 import { readerOf } from "./trusted-lookup.js";
 
 const nameOf = ({ sourceDomain, streamId, version }: StreamVersion): string =>
@@ -41,11 +41,11 @@ async function raise(
     sql`
       insert into factline.platform_client_fact_watermark as w (tenant_id, consumer_id, source_domain, stream_id, version, highest_version, last_fact)
       select ${tenantId}, ${consumerId}, domain, stream, version, version, last_fact
-      from ${given} left join unnest(${list(marks.map((mark) => lastFacts.get(streamKeyOf(mark))))}) with ordinality last (last_fact, place) using (place)
+      from ${given} left join unnest(${list(marks.map((mark) => lastFacts.get(streamKeyOf(mark)) ?? unnamedAt(Date.now())))}) with ordinality last (last_fact, place) using (place)
       order by place
       on conflict (tenant_id, consumer_id, source_domain, stream_id) do update
       set version = excluded.version, highest_version = greatest(w.highest_version, excluded.version),
-        last_fact = coalesce(excluded.last_fact, w.last_fact),
+        last_fact = case when excluded.version > w.version then excluded.last_fact else w.last_fact end,
         blocked_since = case when w.highest_version > excluded.version then w.blocked_since end,
         repair_at = case when w.highest_version > excluded.version then now() end
       where w.version <= excluded.version

@@ -1,10 +1,10 @@
 import type { FactReference } from "../fact/fact.js";
 import { runAlone } from "../postgres/run.js";
 import { fieldsOf, list, sql } from "../postgres/sql.js";
-import { type Confirmation, lostAfter, moveConfirmation, noteRestore, readConfirmation } from "./confirmation.js";
+import { checkForRestore, moveConfirmation, readConfirmation } from "./confirmation.js";
 import type { InboxContext } from "./context.js";
 import { deliver, type DeliveryOptions } from "./deliver.js";
-import { positionsOf, writeLastFact } from "./last-fact.js";
+import { writeLastFact } from "./last-fact.js";
 import { inInbox } from "./scope.js";
 import { readerOf } from "./trusted-lookup.js";
 
@@ -17,14 +17,6 @@ export interface InboxProgress {
   blockedStreams: number;
   /** Everything that the ledger has for this consumer is confirmed and applied, and the ledger has lost none of it. */
   caughtUp: boolean;
-}
-
-/** Notes a restore of the ledger if there was one, and gives whether one is waiting to be reconciled. */
-async function checkForRestore(context: InboxContext, own: Confirmation, head: number): Promise<boolean> {
-  const [lastPosition] = await positionsOf(context, own.lastFact === null ? [] : [own.lastFact]);
-  const after = lostAfter(own, lastPosition, head);
-  if (after !== undefined && after < (own.restoredAfter ?? Infinity)) await noteRestore(context, after);
-  return after !== undefined || own.restoredAfter !== null;
 }
 
 async function notHeld(context: InboxContext, references: readonly FactReference[]): Promise<FactReference[]> {

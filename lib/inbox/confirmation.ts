@@ -1,6 +1,7 @@
 import { runAlone } from "../postgres/run.js";
 import { sql } from "../postgres/sql.js";
-import { readLastFact } from "./last-fact.js";
+import type { InboxContext } from "./context.js";
+import { positionsOf, readLastFact } from "./last-fact.js";
 import { type InboxScope, inInbox } from "./scope.js";
 
 /** The position of the tenant's log up to which a consumer holds every fact. */
@@ -77,4 +78,12 @@ export function lostAfter(
   if (lastFact !== null && !(lastPosition !== undefined && lastPosition <= position))
     return readLastFact(lastFact).seenAt;
   return position > head ? Date.now() : undefined;
+}
+
+/** Notes a restore of the ledger if there was one, and gives whether one is waiting to be reconciled. */
+export async function checkForRestore(context: InboxContext, own: Confirmation, head: number): Promise<boolean> {
+  const [lastPosition] = await positionsOf(context, own.lastFact === null ? [] : [own.lastFact]);
+  const after = lostAfter(own, lastPosition, head);
+  if (after !== undefined && after < (own.restoredAfter ?? Infinity)) await noteRestore(context, after);
+  return after !== undefined || own.restoredAfter !== null;
 }

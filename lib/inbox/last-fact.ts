@@ -20,6 +20,15 @@ export function writeLastFact({ factId, digest }: FactReference, seenAt: number)
   return `${digest.slice(0, DIGEST_CHARACTERS)} ${seenAt} ${factId}`;
 }
 
+/** For a watermark whose fact the consumer cannot see. The inbox's confirmation stands in for it. */
+export function unnamedAt(seenAt: number): string {
+  return writeLastFact({ factId: "", digest: "-".repeat(DIGEST_CHARACTERS) }, seenAt);
+}
+
+export function isNamed(lastFact: string | null | undefined): lastFact is string {
+  return Boolean(lastFact) && !lastFact!.startsWith("-");
+}
+
 export function readLastFact(text: string): LastFact {
   const idAt = text.indexOf(" ", DIGEST_CHARACTERS + 1) + 1;
   const seenAt = Number(text.slice(DIGEST_CHARACTERS, idAt));

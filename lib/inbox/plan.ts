@@ -51,9 +51,10 @@ export interface Grounds {
 type Decision = ReturnType<typeof decide>;
 
 function isLastFactKept({ fact }: Entry, stream: StreamPlan | undefined, checks: LastFactChecks): boolean | undefined {
-  const lastFact = stream?.state.lastFact;
+  if (!stream || stream.last || stream.watermark === 0) return true;
+  const { lastFact = "" } = stream.state;
   // The usual case costs nothing: the look-up names the fact that this one comes after.
-  if (!lastFact || stream.last || hasDigest(lastFact, fact!.afterDigest)) return true;
+  if (hasDigest(lastFact, fact!.afterDigest)) return true;
   const check = checks.get(fact!.streamKey);
   return check === true || (check === lastFact ? false : undefined);
 }

@@ -60,7 +60,7 @@ export async function processedDigests(inbox: InboxScope, factIds: readonly stri
   return new Map(rows.map((row) => [row.factId, row.digest]));
 }
 
-/** Names the last fact of watermarks that have none, unless they have moved meanwhile. */
+/** Names the last fact of watermarks that do not, unless they have moved meanwhile. */
 export async function adoptLastFacts(
   inbox: InboxScope,
   marks: readonly (StreamVersion & { lastFact: string })[],
@@ -70,14 +70,13 @@ export async function adoptLastFacts(
     sql`
       update factline.platform_client_fact_watermark w set last_fact = last.fact
       from ${givenStreams(marks)} join unnest(${list(marks.map((mark) => mark.lastFact))}) with ordinality last (fact, place) using (place)
-      where ${inInbox(inbox)} and source_domain = given.domain and stream_id = given.stream and w.version = given.version
-        and w.last_fact is null`,
+      where ${inInbox(inbox)} and source_domain = given.domain and stream_id = given.stream and w.version = given.version`,
   );
 }
 
 /**
  * Sets a watermark, unless it has moved since it was read. The stream is then blocked only if there is more to come, and
- * the next sweep takes it up, with the facts that were held for this.
+ * the next sweep takes it up.
  */
 export async function resetWatermark(inbox: InboxScope, found: Watermark, wanted: Watermark): Promise<void> {
   const stream = sql`${inInbox(inbox)} and ${inStream(found)}`;
@@ -92,10 +91,6 @@ export async function resetWatermark(inbox: InboxScope, found: Watermark, wanted
     await run(
       tx,
       sql`
-        with released as (
-          update factline.platform_client_fact_dead_letter set next_attempt_at = now()
-          where ${waiting} and last_error_code = 'LEDGER_RESTORED'
-        )
         update factline.platform_client_fact_watermark
         set version = ${wanted.version}::bigint, last_fact = ${wanted.lastFact}, highest_version = seen.highest,
           blocked_since = case when seen.highest > ${wanted.version}::bigint then coalesce(blocked_since, now()) end,
@@ -108,4 +103,20 @@ export async function resetWatermark(inbox: InboxScope, found: Watermark, wanted
         where ${stream}`,
     );
   });
+}
+
+export async function hasHeldFacts(inbox: InboxScope): Promise<boolean> {
+  const held = await runAlone(
+    inbox,
+    sql`select 1 as one from factline.platform_client_fact_dead_letter where ${inInbox(inbox)} and last_error_code = 'LEDGER_RESTORED' limit 1`,
+  );
+  return held.length > 0;
+}
+
+/** Makes the facts that were held for a restore due. Those whose cause still stands are held again. */
+export async function releaseHeldFacts(inbox: InboxScope): Promise<void> {
+  await runAlone(
+    inbox,
+    sql`update factline.platform_client_fact_dead_letter set next_attempt_at = now() where ${inInbox(inbox)} and last_error_code = 'LEDGER_RESTORED'`,
+  );
 }

@@ -2,11 +2,12 @@ import { errorCode, FactError } from "../fact/errors.js";
 import { type FactReference, streamKeyOf } from "../fact/fact.js";
 import type { Blame } from "./apply.js";
 import { beginAttempt, endAttempts, leaveSuspects } from "./attempts.js";
+import { checkForRestore, readConfirmation } from "./confirmation.js";
 import type { InboxContext } from "./context.js";
 import { DeadlinePassed } from "./deadline.js";
 import { byStream, type Entry, type KnownEntry } from "./entry.js";
 import { APPLY_NEVER_FINISHED, APPLY_TIMEOUT } from "./failure.js";
-import { positionsOf } from "./last-fact.js";
+import { isNamed, positionsOf } from "./last-fact.js";
 import type { StreamState } from "./open.js";
 import type { LastFactChecks, Readiness } from "./plan.js";
 import { needsPreparing, prepareAll } from "./prepare.js";
@@ -98,13 +99,17 @@ class Settlement {
 
   /** Between transactions, because a look-up may need a connection of the same pool. */
   async #checkLastFacts(streams: StreamState[], waiting: KnownEntry[]): Promise<void> {
+    const named = streams.filter((stream) => isNamed(stream.lastFact));
     const positions = await positionsOf(
       this.context,
-      streams.map((stream) => stream.lastFact!),
+      named.map((stream) => stream.lastFact!),
     );
-    streams.forEach((stream, index) =>
-      this.#checks.set(streamKeyOf(stream), positions[index] !== undefined || stream.lastFact!),
-    );
+    const kept = new Map(named.map((stream, index) => [stream, positions[index] !== undefined]));
+    const othersKept =
+      named.length === streams.length ||
+      !(await checkForRestore(this.context, await readConfirmation(this.context), Infinity));
+    for (const stream of streams)
+      this.#checks.set(streamKeyOf(stream), (kept.get(stream) ?? othersKept) || (stream.lastFact ?? ""));
     this.#push(waiting);
   }
 

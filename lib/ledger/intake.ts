@@ -1,6 +1,7 @@
 import { digestOf } from "../fact/digest.js";
 import { assertFact } from "../fact/envelope.js";
 import { FactError } from "../fact/errors.js";
+import { offerInPages } from "../fact/held-streams.js";
 import { inBatches, MAX_BATCH_FACTS } from "../fact/limits.js";
 import type { IntakeResult, PublishOptions, Refusal } from "../fact/publisher.js";
 import { assertFits, type Submission } from "../fact/submission.js";
@@ -35,14 +36,13 @@ export async function intake(
   { lastReceipt }: PublishOptions = {},
 ): Promise<IntakeResult[]> {
   if (submissions.length === 0 && lastReceipt) await checkReceipt(scope, lastReceipt);
-  const results: IntakeResult[] = [];
-  for (const batch of inBatches(submissions, MAX_BATCH_FACTS, (item) => Buffer.byteLength(item.submission))) {
+  const batches = inBatches(submissions, MAX_BATCH_FACTS, (item) => Buffer.byteLength(item.submission));
+  return offerInPages(batches, { lastReceipt }, async (batch) => {
     const checked = batch.map((item) => arrivalOf(item, scope.tenantId, limit));
     const arrivals = checked.filter((item): item is Arrival => !("code" in item));
     const stored = await (lastReceipt === undefined
       ? store(scope, arrivals)
       : storeForRelay(scope, arrivals, lastReceipt));
-    for (const item of checked) results.push("code" in item ? item : stored.get(item)!);
-  }
-  return results;
+    return checked.map((item) => ("code" in item ? item : stored.get(item)!));
+  });
 }

@@ -49,7 +49,7 @@ export interface RegistryChanges {
   factTypes: number;
   consumers: number;
   identities: number;
-  /** A sentence for each entry that was not followed because it would have undone something. Absent if there is none. */
+  /** A sentence for each entry that does not do all that it seems to. Absent if there is none. */
   notes?: string[];
 }
 
@@ -76,15 +76,19 @@ export async function register(system: SystemQueries, registry: Registry): Promi
     "identity",
   );
   const document = JSON.stringify({ tenants: tenants === EVERY ? [EVERY] : tenants, sources, consumers, identities });
-  const [row] = await run<RegistryChanges & { wider: string; revoked: string }>(
+  const [row] = await run<RegistryChanges & Record<"wider" | "late" | "revoked", string>>(
     system,
-    sql`select tenants, fact_types as "factTypes", consumers, identities, wider, revoked from factline.register(${document}::jsonb)`,
+    sql`select tenants, fact_types as "factTypes", consumers, identities, wider, late, revoked from factline.register(${document}::jsonb)`,
   );
-  const { wider, revoked, ...changes } = row!;
+  const { wider, late, revoked, ...changes } = row!;
   const notes = [
     ...(JSON.parse(wider) as string[]).map(
       (id) =>
         `The consumer ${JSON.stringify(id)} keeps fact types that its entry lacks. To narrow it, run \`factline consumers scope\`.`,
+    ),
+    ...(JSON.parse(late) as string[]).map(
+      (id) =>
+        `The consumer ${JSON.stringify(id)} will not get the facts of its new types that the ledger has already. If it needs them, rebuild it.`,
     ),
     ...(JSON.parse(revoked) as object[]).map(
       (identity) =>

@@ -1,5 +1,5 @@
 // An outbox has used up a fact's version whatever the ledger answers, so a conflict must not tear its stream apart.
-import { streamKeyOf } from "../fact/fact.js";
+import { codeOf, HeldStreams } from "../fact/held-streams.js";
 import { type IntakeResult, type LastReceipt, STREAM_HELD } from "../fact/publisher.js";
 import { ownTransaction, run, runAlone, type TenantScope } from "../postgres/run.js";
 import { sql } from "../postgres/sql.js";
@@ -29,10 +29,6 @@ async function positionOfFirst(tx: FactTransaction, fact: Arrival): Promise<numb
   return first?.submission && contentOf(first.submission) === contentOf(fact.submission!) ? first.position : undefined;
 }
 
-function codeOf(result: IntakeResult | undefined): string | undefined {
-  return result && "code" in result ? result.code : undefined;
-}
-
 /** Stores a relay's batch. `PublishOptions` says how that differs from another producer's. */
 export async function storeForRelay(
   scope: TenantScope,
@@ -42,21 +38,18 @@ export async function storeForRelay(
   const judged = await store(scope, facts, { lastReceipt, stopAtConflict: true });
   if (!facts.some((fact) => codeOf(judged.get(fact))?.endsWith("_CONFLICT"))) return judged;
 
-  const firstConflicts = new Map<string, number>();
-  for (const fact of facts.filter((each) => codeOf(judged.get(each)) === "STREAM_VERSION_CONFLICT")) {
-    firstConflicts.set(streamKeyOf(fact), Math.min(fact.version, firstConflicts.get(streamKeyOf(fact)) ?? Infinity));
-  }
-  const isHeld = (fact: Arrival): boolean => fact.version > (firstConflicts.get(streamKeyOf(fact)) ?? Infinity);
+  const held = new HeldStreams();
+  for (const fact of facts) if (codeOf(judged.get(fact)) === "STREAM_VERSION_CONFLICT") held.add(fact);
 
   return ownTransaction(scope, async (tx) => {
     const results = await store(
       scope,
-      facts.filter((fact) => !isHeld(fact)),
+      facts.filter((fact) => !held.holds(fact)),
       { tx, lastReceipt },
     );
     for (const fact of facts) {
       const { factId, digest } = fact;
-      if (isHeld(fact)) results.set(fact, { factId, ...STREAM_HELD });
+      if (held.holds(fact)) results.set(fact, { factId, ...STREAM_HELD });
       const position = codeOf(results.get(fact)) === "FACT_ID_CONFLICT" ? await positionOfFirst(tx, fact) : undefined;
       if (position === undefined) continue;
       await fillHoles(scope, tx, fact);

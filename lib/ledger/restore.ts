@@ -1,4 +1,4 @@
-import type { FactReference, StreamKey, StreamVersion } from "../fact/fact.js";
+import type { FactReference, StreamVersion } from "../fact/fact.js";
 import { MAX_BATCH_FACTS } from "../fact/limits.js";
 import { pages } from "../postgres/pages.js";
 import { runAlone, type TenantScope } from "../postgres/run.js";
@@ -99,19 +99,27 @@ export function receivedSince(
   );
 }
 
-/** The end of the tenant's log, newest first: the facts beyond a position, and not received after a time. */
-export function newestFacts(
+/** The tenant's newest fact or, given a time, the newest that the ledger had by then. */
+export async function newestFact(
   scope: TenantScope,
-  limit: number,
-  { beyond = 0, receivedBy }: { beyond?: number; receivedBy?: Date } = {},
-): Promise<(StreamKey & { version: number; factId: string; position: number })[]> {
-  return runAlone(
+  receivedBy?: Date,
+): Promise<{ factId: string; position: number } | undefined> {
+  const [fact] = await runAlone<{ factId: string; position: number }>(
     scope,
     sql`
-      select fact_id as "factId", position::float8, ${STREAM_VERSION} from factline.platform_fact f
-      where tenant_id = ${scope.tenantId} and position > 0 and position > ${beyond}::bigint
-        and received_at <= coalesce(${receivedBy}::timestamptz, 'infinity')
-      order by f.position desc limit ${limit}::int`,
+      select fact_id as "factId", position::float8 from factline.platform_fact f
+      where tenant_id = ${scope.tenantId} and position > 0 and received_at <= coalesce(${receivedBy}::timestamptz, 'infinity')
+      order by f.position desc limit 1`,
+  );
+  return fact;
+}
+
+/** The versions of the facts that follow a position of the tenant's log. */
+export function versionsAfter(scope: TenantScope, position: number, count: number): Promise<StreamVersion[]> {
+  return runAlone(
+    scope,
+    sql`select ${STREAM_VERSION} from factline.platform_fact
+        where tenant_id = ${scope.tenantId} and position > 0 and position > ${position}::bigint and position <= ${position + count}::bigint`,
   );
 }
 

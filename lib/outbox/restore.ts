@@ -71,50 +71,52 @@ export function unexportedRanges(scope: TenantScope, stream: StreamKey): Promise
   );
 }
 
-/** The digests of those of these facts that are still to be exported. */
-export async function unexportedDigests(scope: TenantScope, factIds: readonly string[]): Promise<Map<string, string>> {
-  const rows = await runAlone<{ id: string; digest: string }>(
+/** Those of these facts that the outbox has. `at` is the time of the append, in milliseconds. */
+export async function appendedFacts(
+  scope: TenantScope,
+  factIds: readonly string[],
+): Promise<Map<string, { digest: string; exported: boolean; at: number }>> {
+  const rows = await runAlone<{ id: string; digest: string; exported: boolean; at: number }>(
     scope,
     sql`
-      select id, digest from unnest(${list(factIds)}) id,
-        lateral (
-          select digest, exported_at from factline.platform_client_fact_outbox where tenant_id = ${scope.tenantId} and fact_id = id limit 1
-        ) found
-      where exported_at is null`,
+      select id, digest, exported_at is not null as exported, extract(epoch from created_at)::float8 * 1000 as at
+      from unnest(${list(factIds)}) id,
+        lateral (select * from factline.platform_client_fact_outbox where tenant_id = ${scope.tenantId} and fact_id = id limit 1) found`,
   );
-  return new Map(rows.map((row) => [row.id, row.digest]));
+  return new Map(rows.map((row) => [row.id, row]));
 }
 
-/** Lets the relay go on, with the newest fact of the ledger as it is now. Facts that were waiting for this become due. */
+/** The facts that wait to be exported, due or not, each stream's in order. */
+export function waitingFacts(scope: TenantScope): Promise<{ factId: string; bytes: number }[]> {
+  return runAlone(
+    scope,
+    sql`select fact_id as "factId", coalesce(octet_length(submission), 0) as bytes from factline.platform_client_fact_outbox
+        where tenant_id = ${scope.tenantId} and exported_at is null and dead_lettered_at is null order by version`,
+  );
+}
+
+/** Lets the relay go on, with the newest fact of the ledger as it is now. */
 export async function acceptLedger(scope: TenantScope, newest: LastReceipt | undefined): Promise<void> {
   const { tenantId } = scope;
-  await ownTransaction(scope, async (tx) => {
-    await run(
-      tx,
-      newest
-        ? sql`
-          insert into factline.platform_client_fact_receipt (tenant_id, position, fact_id)
-          values (${tenantId}, ${newest.position}::bigint, ${newest.factId})
-          on conflict (tenant_id) do update set position = excluded.position, fact_id = excluded.fact_id, lost_at = null`
-        : sql`delete from factline.platform_client_fact_receipt where tenant_id = ${tenantId}`,
-    );
-    await run(
-      tx,
-      sql`
-        update factline.platform_client_fact_outbox set last_error_code = null, next_attempt_at = least(next_attempt_at, now())
-        where tenant_id = ${tenantId} and exported_at is null and dead_lettered_at is null and last_error_code = 'LEDGER_RESTORED'`,
-    );
-  });
+  await runAlone(
+    scope,
+    newest
+      ? sql`
+        insert into factline.platform_client_fact_receipt (tenant_id, position, fact_id)
+        values (${tenantId}, ${newest.position}::bigint, ${newest.factId})
+        on conflict (tenant_id) do update set position = excluded.position, fact_id = excluded.fact_id, lost_at = null, jumped_from = null`
+      : sql`delete from factline.platform_client_fact_receipt where tenant_id = ${tenantId}`,
+  );
 }
 
-/** The streams that wait behind a version which the ledger has given to another fact, with their first such version. */
-export function conflictedStreams(scope: TenantScope): Promise<(StreamKey & VersionRange)[]> {
+/** Each stream's first dead letter whose version the ledger may have given to another fact. */
+export function firstDeadLetters(scope: TenantScope): Promise<(StreamKey & VersionRange)[]> {
   return runAlone(
     scope,
     sql`
       select ${STREAM_KEY}, min(previous_version)::float8 as "previousVersion", min(version)::float8 as version
       from factline.platform_client_fact_outbox
-      where tenant_id = ${scope.tenantId} and dead_lettered_at is not null and last_error_code = 'STREAM_VERSION_CONFLICT'
+      where tenant_id = ${scope.tenantId} and dead_lettered_at is not null and last_error_code is distinct from 'FACT_ID_CONFLICT'
       group by source_domain, stream_id`,
   );
 }
@@ -129,21 +131,24 @@ const VERSIONS = String.raw`,"previousVersion":\d+((?:,"\w+":"(?:[^"\\]|\\.)*"){
 export function renumber(scope: TenantScope, stream: StreamKey, from: number, to: number): Promise<number> {
   const within = sql`tenant_id = ${scope.tenantId} and ${inStream(stream)}`;
   const later = sql`${within} and version > ${from}::bigint`;
-  const shift = sql`${to - from}::bigint`;
   return ownTransaction(scope, async (tx) => {
     await run(tx, sql`select 1 as one from factline.platform_client_fact_stream where ${within} for update`);
     const [moved] = await run<{ facts: number }>(
       tx,
       sql`
-        with rewritten as (
-          select fact_id, regexp_replace(submission, ${VERSIONS},
-            ',"previousVersion":' || (previous_version + ${shift}) || chr(92) || '1' || (version + ${shift}) || '}') as text
+        with placed as (
+          select fact_id, submission, version - previous_version as span,
+            ${to}::bigint + (sum(version - previous_version) over (order by version))::bigint as next
           from factline.platform_client_fact_outbox
           where ${later} and exported_at is null
             and not exists (select from factline.platform_client_fact_outbox where ${later} and exported_at is not null and submission is not null)
+        ), rewritten as (
+          select fact_id, span, next,
+            regexp_replace(submission, ${VERSIONS}, ',"previousVersion":' || (next - span) || chr(92) || '1' || next || '}') as text
+          from placed
         ), moved as (
           update factline.platform_client_fact_outbox o
-          set version = version + ${shift}, previous_version = previous_version + ${shift}, submission = text,
+          set version = next, previous_version = next - span, submission = text,
             digest = encode(sha256(convert_to(text, 'UTF8')), 'hex'),
             dead_lettered_at = null, last_error_code = null, next_attempt_at = least(created_at, now())
           from rewritten where o.tenant_id = ${scope.tenantId} and o.fact_id = rewritten.fact_id

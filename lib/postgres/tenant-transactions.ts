@@ -1,5 +1,6 @@
 import { FactError } from "../fact/errors.js";
 import { assertTenantId } from "../fact/ids.js";
+import { apartFromHandler } from "../fact/lineage.js";
 import type { PoolLike, WireStatement } from "./flight.js";
 import { PooledTransaction } from "./pooled-transaction.js";
 import type { SystemQueries, TenantTransaction } from "./transaction.js";
@@ -22,7 +23,7 @@ export function tenantTransactions(pool: PoolLike): TenantTransaction {
     assertTenantId(tenantId);
     const tx = new PooledTransaction(pool, tenantId, options?.own === true);
     try {
-      const result = await work(tx);
+      const result = await apartFromHandler(() => work(tx));
       await tx.commit();
       return result;
     } finally {

@@ -61,7 +61,7 @@ function finder<T>(
     if (found || retired.includes(factType)) return found;
     throw new FactError(
       "NO_HANDLER",
-      `The consumer ${id} has no handler for ${factType}. Deploy one, or list the type under \`retired\` to pass it by.`,
+      `The consumer ${id} has no handler for ${factType}. Deploy one, or list the type under \`retired\` to pass it by. \`factline consumers scope\` stops further ones.`,
     );
   };
 }

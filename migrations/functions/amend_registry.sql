@@ -28,7 +28,8 @@ begin
       v_changed := factline.set_scope(v_id, factline.checked_types(v_id, v_consumer.source_domain, p_target -> 'factTypes'))::int;
     when 'consumer.delete' then
       -- The audit entry keeps what restoring it takes.
-      select p_target || jsonb_build_object('entry', v_consumer, 'scopes', jsonb_agg(s)) into p_target
+      select p_target || jsonb_build_object('entry', v_consumer, 'scopes', jsonb_agg(s), 'paused',
+        array(select tenant_id from factline.platform_fact_subscription where consumer_id = v_id and paused)) into p_target
       from factline.platform_fact_scope s where consumer_id = v_id;
       delete from factline.platform_fact_consumer where consumer_id = v_id;
     when 'consumer.restore' then
@@ -44,6 +45,9 @@ begin
         insert into factline.platform_fact_scope
         select * from jsonb_populate_recordset(null::factline.platform_fact_scope, v_deleted -> 'scopes');
         perform factline.subscribe_to_history(v_id, v_consumer.source_domain);
+        insert into factline.platform_fact_subscription (tenant_id, consumer_id, start, head, dispatched, confirmed, paused)
+        select jsonb_array_elements_text(v_deleted -> 'paused'), v_id, 0, 0, 0, 0, true
+        on conflict (tenant_id, consumer_id) do update set paused = true;
       end if;
     when 'identity.revoke' then
       delete from factline.platform_fact_identity

@@ -1,7 +1,7 @@
 -- Merges a checked registry document into the registry, all or nothing. Gives how many entries were new or changed,
--- and as JSON the consumers whose scope stays wider than their entry and the identities that stay revoked.
+-- and as JSON the consumers that are `wider` or `late`, as factline.register_consumer has it, and the identities that stay revoked.
 create or replace function factline.register(p_registry jsonb)
-returns table (tenants int, fact_types int, consumers int, identities int, wider text, revoked text)
+returns table (tenants int, fact_types int, consumers int, identities int, wider text, late text, revoked text)
 language plpgsql security definer
 set search_path = pg_catalog, pg_temp
 as $$
@@ -9,6 +9,7 @@ declare
   v_entry jsonb;
   v_merged record;
   v_wider jsonb := '[]';
+  v_late jsonb := '[]';
   v_revoked jsonb;
 begin
   perform factline.assert_visible(
@@ -29,6 +30,9 @@ begin
     consumers := consumers + v_merged.changed::int;
     if v_merged.wider then
       v_wider := v_wider || (v_entry -> 'consumerId');
+    end if;
+    if v_merged.late then
+      v_late := v_late || (v_entry -> 'consumerId');
     end if;
   end loop;
 
@@ -52,6 +56,7 @@ begin
     or not known.source_domains @> excluded.source_domains;
   get diagnostics identities = row_count;
   wider := v_wider;
+  late := v_late;
   revoked := v_revoked;
   return next;
 end $$;

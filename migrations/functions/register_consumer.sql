@@ -1,6 +1,8 @@
 -- Merges one entry of a registry's `consumers`, for factline.register. A scope only widens, since the entry may come from
--- a deploy that was rolled back: `wider` says that the scope keeps types which the entry lacks.
-create or replace function factline.register_consumer(p_entry jsonb, out changed boolean, out wider boolean) returns record
+-- a deploy that was rolled back: `wider` says that the scope keeps types which the entry lacks. `late` says that the
+-- ledger has recent facts of the types that it gains, which it will not get.
+create or replace function factline.register_consumer(p_entry jsonb, out changed boolean, out wider boolean, out late boolean)
+returns record
 language plpgsql as $$
 declare
   v_id text := p_entry ->> 'consumerId';
@@ -8,6 +10,7 @@ declare
   v_start text := p_entry ->> 'start';
   v_types text[] := factline.checked_types(v_id, v_domain, p_entry -> 'factTypes');
   v_known factline.platform_fact_consumer;
+  v_before text[];
   v_scope text[];
 begin
   select * into v_known from factline.platform_fact_consumer where consumer_id = v_id;
@@ -19,11 +22,19 @@ begin
     update factline.platform_fact_consumer c
     set queue = p_entry ->> 'queue', replay_allowed = coalesce((p_entry ->> 'replayAllowed')::boolean, replay_allowed)
     where consumer_id = v_id returning c is distinct from v_known into changed;
-    select case when fact_types is not null and v_types is not null
+    select fact_types, case when fact_types is not null and v_types is not null
       then array(select distinct t collate "C" from unnest(fact_types || v_types collate "C") t order by 1) end
-    into v_scope from factline.platform_fact_scope where consumer_id = v_id and until_revision is null;
+    into v_before, v_scope from factline.platform_fact_scope where consumer_id = v_id and until_revision is null;
     wider := v_scope is distinct from v_types;
-    changed := factline.set_scope(v_id, v_scope) or changed;
+    if factline.set_scope(v_id, v_scope) then
+      changed := true;
+      late := exists (
+        select from factline.platform_fact_log l, lateral (
+          select from factline.platform_fact
+          where tenant_id = l.tenant_id and position > 0 and position > l.position - 200 and source_domain = v_domain
+            and fact_type <> all (v_before) and (v_scope is null or fact_type = any (v_scope)) and submission is not null
+          limit 1) recent);
+    end if;
     return;
   end if;
 

@@ -50,9 +50,10 @@ begin
     set local enable_indexscan = on;
   end if;
   if p_last_position is not null then
-    insert into factline.platform_client_fact_receipt as receipt (tenant_id, position, fact_id)
-    values (p_tenant, p_last_position, p_last_fact)
-    on conflict (tenant_id) do update set position = excluded.position, fact_id = excluded.fact_id, lost_at = null
+    insert into factline.platform_client_fact_receipt as receipt (tenant_id, position, fact_id, jumped_from)
+    values (p_tenant, p_last_position, p_last_fact, case when p_last_position > cardinality(p_exported) then 0 end)
+    on conflict (tenant_id) do update set position = excluded.position, fact_id = excluded.fact_id, lost_at = null,
+      jumped_from = case when excluded.position - receipt.position > cardinality(p_exported) then receipt.position else receipt.jumped_from end
     where receipt.position < excluded.position;
   elsif 'LEDGER_RESTORED' = any (p_codes) then
     update factline.platform_client_fact_receipt set lost_at = now() where tenant_id = p_tenant and lost_at is null;

@@ -128,3 +128,15 @@ test("the buffered facts of a deleted consumer are dropped with an audit entry",
   expect(await site.admin.consumers.delete("balances", site.by)).toMatchObject({ failuresDropped: 0 });
   expect(await site.audited()).toContainEqual(["acme", "inbox.abandon", 1]);
 });
+
+test("a consumer that is deleted and restored keeps its skips and its tenants' pauses", async () => {
+  const site = await createSite();
+  await site.deliver([{ payload: { reject: "fraud" } }, {}]);
+  await site.admin.failures.skip({}, site.by);
+  await site.admin.consumers.pause({ consumerId: "balances", tenantId: "globex" }, site.by);
+  await site.admin.consumers.delete("balances", site.by);
+  await site.admin.consumers.restore("balances", site.by);
+  for (let schedule = 0; schedule < 2; schedule++) await site.heal();
+  expect(await site.effects()).toEqual({ s: [2] });
+  await expect(site.heal("globex")).rejects.toMatchObject({ code: "CONSUMER_INACTIVE" });
+});

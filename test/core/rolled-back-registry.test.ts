@@ -85,3 +85,12 @@ test("a snapshot is refused where the consumer started too late for the facts af
   await inbox.catchUp();
   expect(await site.effects({ consumerId: "v2" })).toEqual({ s: [9] });
 });
+
+test("a scope that is widened after facts of the new type have come says that it misses them", async () => {
+  const site = await createSite();
+  await site.ledger.register(entry());
+  await site.publish([{ factType: "closed" }]);
+  expect((await site.ledger.register(entry({ factTypes: "*" }))).notes).toEqual([
+    expect.stringContaining("will not get"),
+  ]);
+});

@@ -154,3 +154,63 @@ test("reconciling names the last fact of a watermark that has none, which protec
   await world.flow(["b"]);
   expect(await world.failures()).toEqual({ b: "LEDGER_RESTORED" });
 });
+
+test.for([
+  [
+    "of release 0.1.0",
+    (world) =>
+      world
+        .deliver()
+        .then(() =>
+          world.consumer.db.superuser.query("update factline.platform_client_fact_watermark set last_fact = null"),
+        ),
+  ],
+  [
+    "at a fact outside the scope",
+    (world) =>
+      world.inbox
+        .bootstrap([{ sourceDomain: "billing", streamId: "s", version: 3 }], () => {})
+        .then(() => world.deliver()),
+  ],
+] as any)("a watermark %s is held through the inbox's confirmation", async ([, pass]: any) => {
+  const consumers = [{ consumerId: "balances", sourceDomain: "billing", factTypes: ["credited"], start: "beginning" }];
+  const world = await threeParts({ registry: { consumers } });
+  await world.flow(["a"]);
+  const restore = await backUp(world.owner, world.hub);
+  await world.append(["old 2", { factType: "closed" }]);
+  await world.relay();
+  await pass(world);
+  const before = await world.applied();
+  await restore();
+  await world.flow(["b", "c", "d"]);
+  expect(await world.applied()).toEqual(before);
+  await world.reconcile();
+  await world.deliver();
+  expect(await world.applied()).toEqual([...before, "b", "c", "d"]);
+  expect(await world.verdicts()).toEqual(ALL_WELL);
+});
+
+test("facts that a snapshot covers are not applied again when they are exported again", async () => {
+  const world = await threeParts();
+  const restoreLedger = await backUp(world.hub);
+  await world.append(["in snapshot 1", "in snapshot 2"]);
+  await world.relay();
+  const restoreOwner = await backUp(world.owner);
+  await world.inbox.bootstrap([{ sourceDomain: "billing", streamId: "s", version: 2 }], () => {});
+  await world.flow(["lost"]);
+  await Promise.all([restoreLedger(), restoreOwner()]);
+  expect((await world.reconcile()).findings).toContainEqual(
+    expect.objectContaining({ code: "CONSUMER_AHEAD", previousVersion: 2 }),
+  );
+  await world.flow(["b"]);
+  expect(await world.applied()).toEqual(["lost", "b"]);
+});
+
+test("reconciling for another owner says that it has left held facts alone", async () => {
+  const world = await consumerAhead();
+  await world.flow(["b"]);
+  expect((await world.reconcile({ sourceDomains: ["payments"] })).unchecked).toEqual([
+    expect.stringContaining("their owner's database"),
+  ]);
+  expect(await world.verdicts()).toMatchObject({ caughtUp: false, inbox: false });
+});

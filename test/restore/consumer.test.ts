@@ -54,6 +54,7 @@ async function withFollowUps(handlers) {
   return {
     ...world,
     charged,
+    charging,
     admin,
     reconcile: () => world.reconcile({ sourceDomains: ["payments"] }, admin),
     async order(facts) {
@@ -107,4 +108,20 @@ test("follow-ups that are alike are all appended, and work that outlives its han
   expect(world.charged).toEqual(["1", "1"]);
   release.abort();
   expect(await Promise.all(late)).toMatchObject([{ version: 3, factId: expect.stringMatching(/^.{14}7/) }]);
+});
+
+test("an append in a transaction that the handler opens beside its own is not taken for a repeat", async () => {
+  let calls = 0;
+  const world = await withFollowUps({
+    async apply(_tx, fact) {
+      await world.consumer.tenant("acme", (own) =>
+        appendFactIntent(own, charge(fact, { payload: { order: `call ${++calls}` } })),
+      );
+      if (calls === 1) throw new Error("once");
+    },
+  });
+  await world.order(["1"]);
+  await world.charging.sweep();
+  await world.order(["2"]);
+  expect(world.charged).toEqual(["call 1", "call 2", "call 3"]);
 });

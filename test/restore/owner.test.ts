@@ -76,3 +76,41 @@ test("a transaction that a restored owner repeats under its old id takes effect 
   expect(await world.reconcile()).toMatchObject({ exportedAgain: 0, findings: [] });
   expect(await world.verdicts()).toEqual(ALL_WELL);
 });
+
+test("status still sees a restored owner after it has exported to another stream", async () => {
+  const world = await restoredOwner();
+  for (const streamId of ["t", "u"]) await world.flow([{ streamId }]);
+  expect((await world.admin.status()).restores).toEqual([{ part: "outbox", tenantId: "acme", consumerId: null }]);
+  await world.reconcile();
+  expect(await world.verdicts()).toEqual(ALL_WELL);
+});
+
+test("another owner of the same domain, in other tenants, is no sign of a restore", async () => {
+  const world = await threeParts();
+  await world.flow(["a"]);
+  await world.hub.publish([{ tenantId: "eu" }]);
+  expect((await world.admin.status()).restores).toEqual([]);
+});
+
+test.for([
+  [
+    "backs off",
+    (world) =>
+      world.owner.relay({ publisher: { publish: () => Promise.reject(new Error("away")) }, backoff: () => 60_000 }),
+  ],
+  [
+    "waits for a relay's lease",
+    (world) =>
+      world.owner.db.superuser.query(
+        "insert into factline.platform_client_fact_relay values ('acme', 'x', 'infinity')",
+      ),
+  ],
+] as any)("reconciling keeps the order of a fact that %s", async ([, delay]: any) => {
+  const world = await restoredOwner();
+  await world.append(["b"]);
+  await delay(world);
+  expect(await world.reconcile()).toMatchObject({ renumbered: 1, headsRaised: 0 });
+  await world.owner.db.superuser.query("delete from factline.platform_client_fact_relay");
+  await world.flow(["c"]);
+  expect(await world.applied()).toEqual(["a", "old 2", "old 3", "b", "c"]);
+});

@@ -107,3 +107,12 @@ test("status and reconcile exit with 0 only for what they have checked", async (
     3, 0, 3, 0,
   ]);
 });
+
+test("a fact that is appended between an erasure's steps is no undone erasure", async () => {
+  const world = await threeParts();
+  await world.flow(["a"]);
+  await createAdmin({ pool: world.owner.pool, ledgerPool: world.hub.pool }).erase(STREAM, OPERATOR);
+  await world.flow(["later"]);
+  await createAdmin({ inboxPool: world.consumer.pool }).erase(STREAM, OPERATOR);
+  expect((await world.reconcile()).findings).toEqual([]);
+});

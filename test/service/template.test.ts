@@ -119,7 +119,7 @@ describe("the default deployment", () => {
     const charted = widgets.flatMap(({ properties }) => properties.metrics.map(([, name]) => name));
     const runbook = await readFile("docs/runbook.md", "utf8");
 
-    expect(alarms).toHaveLength(9);
+    expect(alarms).toHaveLength(10);
     for (const name of [...charted, ...alarms.map((alarm) => alarm.MetricName)]) expect(source).toContain(name);
     for (const id of idsOf(template, "CloudWatch::Alarm")) expect(runbook).toContain(`# ${id}\n`);
     for (const { Dimensions } of alarms) {

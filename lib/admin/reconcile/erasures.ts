@@ -5,17 +5,37 @@ import { timeOf } from "../../postgres/operator-sql.js";
 import { runAlone, type TenantScope } from "../../postgres/run.js";
 import { type Sql, sql } from "../../postgres/sql.js";
 import { STREAM_KEY } from "../../postgres/streams.js";
+import { groupBy } from "../paging.js";
 import { find, type Run } from "./report.js";
 
-/** The tenant's erasures as JSON: a stream, some domains or, with neither, all; and when. */
-async function erasuresIn(scope: TenantScope): Promise<object[]> {
+/** A stream, some domains or, with neither, the whole tenant; and when one part erased it last, and the time before. */
+interface Erased {
+  domain: string | null;
+  stream: string | null;
+  domains: string | null;
+  inInbox: boolean;
+  at: string;
+  before: string | null;
+}
+
+function erasuresIn(scope: TenantScope): Promise<Erased[]> {
   return runAlone(
     scope,
     sql`
       select target #>> '{erased,sourceDomain}' as domain, target #>> '{erased,streamId}' as stream,
-        target #>> '{erased,sourceDomains}' as domains, ${timeOf(sql`max(at)`)} as at
+        target #>> '{erased,sourceDomains}' as domains, action = 'inbox.erase' as "inInbox", ${timeOf(sql`max(at)`)} as at,
+        ${timeOf(sql`(array_agg(at order by at desc))[2]`)} as before
       from factline.platform_fact_audit
-      where tenant_id = ${scope.tenantId} and action in ('outbox.erase', 'ledger.erase', 'inbox.erase') group by target`,
+      where tenant_id = ${scope.tenantId} and action in ('outbox.erase', 'ledger.erase', 'inbox.erase') group by target, 4`,
+  );
+}
+
+/** An inbox may be erased long after the other parts, so its time counts only where they have forgotten that erasure. */
+function withoutEchoes(erasures: readonly Erased[]): Erased[] {
+  return [...groupBy(erasures, ({ domain, stream }) => `${domain}\t${stream}`).values()].flatMap((same) =>
+    same.filter(
+      ({ inInbox, before }) => !inInbox || !same.some((other) => !other.inInbox && other.at > (before ?? "")),
+    ),
   );
 }
 
@@ -24,7 +44,7 @@ function unerased(
   scope: TenantScope,
   table: Sql,
   storedAt: Sql,
-  erasures: object[],
+  erasures: Erased[],
 ): Promise<(StreamKey & VersionRange)[]> {
   const erased = sql`json_to_recordset(${JSON.stringify(erasures)}::json) erased (domain text, stream text, domains text, at timestamptz)`;
   const content = sql`tenant_id = ${scope.tenantId} and submission is not null and ${storedAt} < erased.at`;
@@ -42,7 +62,7 @@ function unerased(
 }
 
 export async function findUndoneErasures(run: Run, parts: readonly TenantScope[]): Promise<void> {
-  const erasures = (await Promise.all(parts.map(erasuresIn))).flat();
+  const erasures = withoutEchoes((await Promise.all(parts.map(erasuresIn))).flat());
   if (erasures.length === 0) return;
   const streams = [
     ...(await unerased(run.ledger, sql`factline.platform_fact`, sql`received_at`, erasures)),

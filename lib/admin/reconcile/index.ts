@@ -17,7 +17,7 @@ import { audit, checkedAuthority } from "../../postgres/audit.js";
 import { ownTransaction, type TenantScope } from "../../postgres/run.js";
 import type { SystemQueries } from "../../postgres/transaction.js";
 import type { Database, Parts } from "../parts.js";
-import { reconcilePosition, reconcileStreams } from "./consumer.js";
+import { reconcileConsumer } from "./consumer.js";
 import { findUndoneErasures } from "./erasures.js";
 import { findHoles, reconcileOwner } from "./owner.js";
 import { leaveUnchecked, type ReconcileOptions, type Reconciliation, type Run } from "./report.js";
@@ -111,11 +111,8 @@ export async function reconcile(
 
   if (outbox) await reconcileOwner({ ...run, outbox });
   for (const { consumerId, sourceDomain } of consumers) {
-    const scope = { ...inbox!, consumerId };
-    // Without its owner, a fact that the ledger lacks may yet be exported again.
-    const whole = outbox && domains.includes(sourceDomain);
-    if (whole) await reconcileStreams({ ...run, outbox }, scope);
-    await reconcilePosition(run, scope, whole === true);
+    const owner = outbox && domains.includes(sourceDomain) ? { ...run, outbox } : undefined;
+    await reconcileConsumer(run, { ...inbox!, consumerId }, owner);
   }
   await reportConsumersElsewhere(run, consumers);
   if (outbox) await findHoles({ ...run, outbox });

@@ -4,17 +4,18 @@ import { type StreamKey, streamKeyOf, type StreamVersion } from "../../fact/fact
 import { inBatches } from "../../fact/limits.js";
 import { holesIn, type VersionRange } from "../../fact/ranges.js";
 import { storedRanges } from "../../ledger/ranges.js";
-import { coverage, lastVersions, newestFacts, newestUpTo, storedFacts } from "../../ledger/restore.js";
-import { relayFactIntents } from "../../outbox/relay.js";
+import { coverage, lastVersions, newestFact, newestUpTo, storedFacts } from "../../ledger/restore.js";
+import { follow } from "../../outbox/operator/requeue.js";
 import {
   acceptLedger,
-  conflictedStreams,
   exportAgain,
+  firstDeadLetters,
   raiseHeads,
   renumber,
   streamHeads,
   unexportedCoverage,
   unexportedRanges,
+  waitingFacts,
 } from "../../outbox/restore.js";
 import { outboxRows, voidedFactOf } from "../../outbox/rows.js";
 import { ownTransaction } from "../../postgres/run.js";
@@ -49,22 +50,28 @@ async function compareFacts(run: OwnersRun): Promise<void> {
   }
 }
 
-async function relay({ outbox, publisher }: OwnersRun): Promise<void> {
-  await relayFactIntents({ ...outbox, publisher });
+function takenRanges({ ledger }: OwnersRun, within: StreamRange): Promise<VersionRange[]> {
+  return ownTransaction(ledger, (tx) => storedRanges(tx, ledger.tenantId, within));
+}
+
+/** Has the ledger judge every waiting fact now, whatever its back-off, and even if a relay holds the tenant. */
+async function offerWaitingFacts({ outbox, publisher }: OwnersRun): Promise<void> {
+  await follow(outbox, publisher, await waitingFacts(outbox), { exported: 0, pending: 0, rejected: {} });
 }
 
 /** Puts the facts that were appended since a restore of the owner behind those that went out before it. */
 async function renumberConflicts(run: OwnersRun): Promise<void> {
-  for (const conflicts of inBatches(await conflictedStreams(run.outbox))) {
+  for (const refused of inBatches(await firstDeadLetters(run.outbox))) {
     const ends = await newestUpTo(
       run.ledger,
-      conflicts.map((stream) => ({ ...stream, version: Number.MAX_SAFE_INTEGER })),
+      refused.map((stream) => ({ ...stream, version: Number.MAX_SAFE_INTEGER })),
     );
-    for (const [index, stream] of conflicts.entries()) {
-      const version = Math.max(ends[index]?.version ?? 0, stream.previousVersion);
+    for (const [index, stream] of refused.entries()) {
+      const version = ends[index]?.version ?? 0;
+      if (version <= stream.previousVersion || (await takenRanges(run, stream)).length === 0) continue;
       const moved = await renumber(run.outbox, stream, stream.previousVersion, version);
       run.report.renumbered += moved;
-      if (moved > 0 && version > stream.previousVersion) find(run, "OWNER_LOST_FACTS", { ...stream, version });
+      if (moved > 0) find(run, "OWNER_LOST_FACTS", { ...stream, version });
     }
   }
 }
@@ -93,11 +100,11 @@ export async function voidRanges(run: OwnersRun, ranges: readonly StreamRange[])
 
 export async function reconcileOwner(run: OwnersRun): Promise<void> {
   await compareFacts(run);
-  await acceptLedger(run.outbox, (await newestFacts(run.ledger, 1))[0]);
-  await relay(run);
+  await acceptLedger(run.outbox, await newestFact(run.ledger));
+  await offerWaitingFacts(run);
   await renumberConflicts(run);
   for await (const page of lastVersions(run.ledger)) await raiseHeadsTo(run, page);
-  if (run.report.renumbered > 0) await relay(run);
+  if (run.report.renumbered > 0) await offerWaitingFacts(run);
 
   // Reconciling has not done its work while a fact that it offered is refused.
   const failed = sql`exported_at is null and last_error_code is not null`;
@@ -119,10 +126,7 @@ export async function findHoles(run: OwnersRun): Promise<void> {
     )) {
       // The sums only point at streams. The outbox is read before the ledger, so that a fact in flight is seen in one.
       const whole = { ...head, previousVersion: 0 };
-      const taken = [
-        ...(await unexportedRanges(run.outbox, head)),
-        ...(await ownTransaction(run.ledger, (tx) => storedRanges(tx, run.ledger.tenantId, whole))),
-      ];
+      const taken = [...(await unexportedRanges(run.outbox, head)), ...(await takenRanges(run, whole))];
       const holes = holesIn(whole, taken).map((range) => ({ ...head, ...range }));
       if (run.options.voidMissing) await voidRanges(run, holes);
       else for (const hole of holes) find(run, "MISSING_FROM_LEDGER", hole);

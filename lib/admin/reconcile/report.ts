@@ -6,7 +6,7 @@ import type { PartName } from "../parts.js";
 
 export const FINDINGS = {
   OWNER_LOST_FACTS:
-    "These versions went out, but the owner's database no longer has the changes behind them. Redo those.",
+    "These versions went out, but the owner's database no longer has the changes behind them. Redo those, unless they are follow-ups of a restored consumer: it does them again by itself.",
   CONSUMER_AHEAD:
     "This consumer has passed these versions, and nobody has those facts any more. Correct its data, or rebuild it.",
   WAITING_FACT_LOST: "This consumer was waiting to apply this fact, and nobody has it any more. Its stream goes on.",

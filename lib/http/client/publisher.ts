@@ -1,6 +1,7 @@
 import { digestOf } from "../../fact/digest.js";
 import { isCount } from "../../fact/envelope.js";
 import { errorCode, FactError } from "../../fact/errors.js";
+import { offerInPages } from "../../fact/held-streams.js";
 import { MAX_BATCH_FACTS } from "../../fact/limits.js";
 import { assertKnownKeys } from "../../fact/options.js";
 import type { IntakeResult, LedgerPublisher, PublishOptions, Refusal, VoidedFact } from "../../fact/publisher.js";
@@ -66,8 +67,7 @@ async function offer(connection: Connection, page: Submission[], options: Publis
     // Something on the way has a lower limit than the ledger's, and the same page would meet it for ever.
     if (page.length === 1) return [{ factId: page[0]!.factId, ...TOO_LARGE_ON_THE_WAY }];
     const half = page.length >> 1;
-    const first = await offer(connection, page.slice(0, half), options);
-    return [...first, ...(await offer(connection, page.slice(half), options))];
+    return offerInPages([page.slice(0, half), page.slice(half)], options, (part) => offer(connection, part, options));
   }
   const { results } = connection.documentOf<{ results: IntakeResult[] }>(answer);
   demand(Array.isArray(results) && results.length === page.length, "it does not answer for each fact");
@@ -89,11 +89,9 @@ export function createFactPublisher(options: FactPublisherOptions): LedgerPublis
       if (submissions.length === 0 && how.lastReceipt) return offer(connection, [], how);
       // The ledger hashes what arrives, so it would vouch for bytes that were damaged in the outbox.
       const intact = submissions.filter((fact) => digestOf(fact.submission) === fact.digest);
-      const results = new Map<Submission, IntakeResult>();
-      for (const [start, end] of pagesOf(intact.map((fact) => fact.submission))) {
-        const page = intact.slice(start, end);
-        (await offer(connection, page, how)).forEach((result, index) => results.set(page[index]!, result));
-      }
+      const pages = [...pagesOf(intact.map((fact) => fact.submission))].map(([start, end]) => intact.slice(start, end));
+      const answers = await offerInPages(pages, how, (page) => offer(connection, page, how));
+      const results = new Map(intact.map((fact, index) => [fact, answers[index]!]));
       const damaged = {
         code: "SUBMISSION_DAMAGED",
         message: "The digest is not the submission's, so it was not sent.",

@@ -34,7 +34,10 @@ export async function skipFailures(scope: TenantScope, selection: Selection, ord
   return (await changeAudited(scope, "inbox.skip", order, (tx) => run<Changed>(tx, skip))).length;
 }
 
-/** Drops what a deleted consumer was waiting for, which nothing would ever settle. Gives how many failures it had. */
+/**
+ * Drops what a deleted consumer was waiting for, which nothing would ever settle. Gives how many failures it had. A skip is
+ * kept as a processed row, in case the consumer is restored.
+ */
 export async function abandonWork(scope: TenantScope, consumerId: string, by: Authority): Promise<number> {
   const own = inInbox({ ...scope, consumerId });
   const abandon = sql`
@@ -44,9 +47,12 @@ export async function abandonWork(scope: TenantScope, consumerId: string, by: Au
     ), unbuffered as (
       delete from factline.platform_client_fact_gap where ${own} returning fact_id as "factId", false as failed
     ), dropped as (
-      delete from factline.platform_client_fact_dead_letter where ${own} returning fact_id as "factId", true as failed
+      delete from factline.platform_client_fact_dead_letter where ${own} returning *
+    ), skipped as (
+      insert into factline.platform_client_fact_processed (tenant_id, consumer_id, fact_id, digest, skipped)
+      select tenant_id, consumer_id, fact_id, digest, true from dropped where skip on conflict do nothing
     )
-    table dropped union all table unbuffered`;
+    select fact_id as "factId", true as failed from dropped union all table unbuffered`;
   const order = { ...by, target: { consumerId } };
   const rows = await changeAudited(scope, "inbox.abandon", order, (tx) =>
     run<Changed & { failed: boolean }>(tx, abandon),

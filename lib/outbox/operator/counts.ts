@@ -30,10 +30,13 @@ export function exportActivity(system: SystemQueries, window: Sql): Promise<{ fa
 }
 
 /** The position of each tenant's highest receipt, and whether the relay has found the ledger to lack it. */
-export function lastReceipts(system: SystemQueries): Promise<{ tenantId: string; position: number; lost: boolean }[]> {
+export function lastReceipts(
+  system: SystemQueries,
+): Promise<{ tenantId: string; position: number; jumpedFrom: number | null; lost: boolean }[]> {
   return run(
     system,
-    sql`select tenant_id as "tenantId", last_position::float8 as position, lost from factline.receipts()`,
+    sql`select tenant_id as "tenantId", last_position::float8 as position, jumped_from::float8 as "jumpedFrom", lost
+        from factline.receipts()`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { assertTenantId } from "../../fact/ids.js";
+import { apartFromHandler } from "../../fact/lineage.js";
 import { type FactTransaction, OWN_SETTINGS, SET_TENANT, type TenantTransaction } from "../transaction.js";
 import { assertReadable, ownRows, SAMPLES } from "../values.js";
 
@@ -41,7 +42,7 @@ export function ormTransactions<Tx extends FactTransaction>(orm: Orm<Tx>): Tenan
       const [opened] = ownRows(await tx.query(own ? OPEN_OWN : OPEN, [tenantId]));
       if (own) assertReadable(opened);
       try {
-        return await work(tx);
+        return await apartFromHandler(() => work(tx));
       } catch (error) {
         await cutOff(orm, tx, opened as Backend);
         throw error;
