@@ -29,13 +29,12 @@ test("a restored owner's facts wait together, also where they take several reque
 
 test("a relay notices a restored ledger, and a consumer a restored owner and ledger", async () => {
   const world = await createScene();
-  const codes = async () => (await world.failures()).map((row) => row.code);
   await world.flow([{ factId: "注文 1:/%" }]);
   const [ledger, owner] = [await backUp({ db: world.ledgerDb }), await backUp({ db: world.ownerDb })];
   await world.flow([{}]);
   await ledger();
   await world.flow([{}]);
-  expect(await codes()).toEqual(["LEDGER_RESTORED"]);
+  expect(await world.failures()).toEqual(["LEDGER_RESTORED"]);
 
   await owner();
   await world.flow([{}]);
