@@ -24,12 +24,13 @@ function eachStream(
 
 /** Takes blocked streams that no sweep has looked at since this pass began. */
 function claim(context: InboxContext, began: string | undefined): Promise<(StreamVersion & { began: string })[]> {
-  const until = sql`coalesce(${began}::timestamptz, now())`;
+  // Under row-level security a bare coalesce cannot bound an index scan.
+  const until = sql`(select coalesce(${began}::timestamptz, now()))`;
   return runAlone(
     context,
     sql`
       update factline.platform_client_fact_watermark set repair_at = clock_timestamp()
-      where ctid = any (array(
+      where tenant_id = ${context.tenantId} and ctid = any (array(
         select ctid from factline.platform_client_fact_watermark where ${inInbox(context)} and repair_at <= ${until}
         order by repair_at limit ${MAX_BATCH_FACTS}::int for update skip locked))
       returning ${STREAM_VERSION}, to_json(${until}) #>> '{}' as began`,

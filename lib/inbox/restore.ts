@@ -54,8 +54,8 @@ export async function dropWaitingFacts(inbox: InboxScope, facts: readonly FactRe
 export async function processedDigests(inbox: InboxScope, factIds: readonly string[]): Promise<Map<string, string>> {
   const rows = await runAlone<FactReference>(
     inbox,
-    sql`select fact_id as "factId", digest from factline.platform_client_fact_processed
-        where ${inInbox(inbox)} and fact_id = any (${list(factIds)})`,
+    sql`select id as "factId", digest from unnest(${list(factIds)}) id,
+          lateral (select digest from factline.platform_client_fact_processed where ${inInbox(inbox)} and fact_id = id offset 0) found`,
   );
   return new Map(rows.map((row) => [row.factId, row.digest]));
 }

@@ -9,7 +9,8 @@ import { deliver, type DeliveryOptions } from "./deliver.js";
 export async function retryDue(context: InboxContext, options: DeliveryOptions): Promise<void> {
   let began: string | undefined;
   while (!options.signal?.aborted) {
-    const until = sql`coalesce(${began}::timestamptz, now())`;
+    // Under row-level security a bare coalesce cannot bound an index scan.
+    const until = sql`(select coalesce(${began}::timestamptz, now()))`;
     const due = await runAlone<FactReference & { began: string }>(
       context,
       sql`

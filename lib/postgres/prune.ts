@@ -39,11 +39,12 @@ export async function prune({ name, column, table, at, keep }: Expiring, options
     for (const { tenant_id: tenantId, oldest, newest } of spans) {
       for (let deleted = PRUNE_STEP_ROWS; deleted === PRUNE_STEP_ROWS && !signal?.aborted; total += deleted) {
         // SKIP LOCKED: sweeps that overlap share the rows out, and never wait for one another.
+        // The delete names the tenant too, or the planner would take it for one of average size and read all its rows.
         const [row] = await runAlone<{ deleted: number }>(
           { tenantId, tenant },
           sql`
             with deleted as (
-              delete from ${table} where ctid = any (array(
+              delete from ${table} where tenant_id = ${tenantId} and ctid = any (array(
                 select ctid from ${table}
                 where tenant_id = ${tenantId} and ${at} between ${oldest}::timestamptz and ${newest}::timestamptz
                 limit ${PRUNE_STEP_ROWS}::int for update skip locked))

@@ -2,9 +2,7 @@
 -- Gives whether any of them has more to send now.
 create or replace function factline.advance_dispatch(p_tenant text, p_results json) returns boolean
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
 declare
   r record;

@@ -3,9 +3,7 @@ create or replace function factline.append_repeat(
   p_tenant text, p_fact text, p_domain text, p_stream text, p_type text, p_content text, p_closing text
 ) returns text
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
 declare
   v_first factline.platform_client_fact_outbox;

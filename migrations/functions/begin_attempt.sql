@@ -3,9 +3,7 @@ create or replace function factline.begin_attempt(
   p_tenant text, p_consumer text, p_process text, p_attempt text, p_digests text, p_alone boolean
 ) returns table (attempt_id text, digests text, alone boolean, age_ms int)
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
 #variable_conflict use_column
 begin

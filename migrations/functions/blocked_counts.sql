@@ -3,9 +3,7 @@ create or replace function factline.blocked_counts()
 returns table (tenant_id text, consumer_id text, streams bigint, versions numeric, since timestamptz)
 language sql stable security definer
 set search_path = pg_catalog, pg_temp
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_bitmapscan = off
 as $$
   select factline.assert_visible('factline.platform_client_fact_watermark');
   select tenant_id, consumer_id, count(*), sum(highest_version - version), min(blocked_since)

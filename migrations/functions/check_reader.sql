@@ -5,9 +5,7 @@ create or replace function factline.check_reader(
   out start bigint, out head bigint, out dispatched bigint, out confirmed bigint
 ) returns record
 language plpgsql stable
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
 #variable_conflict use_column
 declare

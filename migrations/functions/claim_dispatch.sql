@@ -3,9 +3,7 @@
 create or replace function factline.claim_dispatch(p_tenant text, p_lease_ms int, p_page int, p_limit int)
 returns table (consumer_id text, queue text, attempts int, after bigint, through bigint, lines text)
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set plan_cache_mode = force_generic_plan
 as $$
 #variable_conflict use_column
 begin
@@ -14,7 +12,7 @@ begin
   for consumer_id, queue, attempts, after, through in
     select s.consumer_id, c.queue, s.attempts, s.dispatched, least(s.head, s.dispatched + p_page)
     from factline.platform_fact_subscription s join factline.platform_fact_consumer c using (consumer_id)
-    where s.tenant_id = p_tenant and s.dispatched < s.head and s.next_dispatch_at <= clock_timestamp() and not s.paused
+    where s.tenant_id = p_tenant and s.head - s.dispatched > 0 and s.next_dispatch_at <= clock_timestamp() and not s.paused
       -- Those who have waited longest, or a busy tenant would serve the same few in every turn.
       and s.consumer_id = any (array(
         select consumer_id from (

@@ -4,9 +4,7 @@ create or replace function factline.due_checkpoints(p_limit int, p_idle interval
 returns table (tenant_id text, consumer_id text, queue text)
 language sql stable security definer
 set search_path = pg_catalog, pg_temp
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_bitmapscan = off
 as $$
   select factline.assert_visible('factline.platform_fact_subscription');
   (select s.tenant_id, s.consumer_id, c.queue from factline.platform_fact_subscription s join factline.platform_fact_consumer c using (consumer_id)

@@ -3,9 +3,7 @@
 create or replace function factline.due_receipts(p_idle interval, p_limit int) returns table (tenant_id text)
 language sql stable security definer
 set search_path = pg_catalog, pg_temp
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
   select factline.assert_visible('factline.platform_client_fact_outbox', 'factline.platform_client_fact_receipt');
   (select tenant_id from factline.platform_client_fact_outbox where exported_at is not null order by exported_at desc limit 1)

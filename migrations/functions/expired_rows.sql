@@ -3,9 +3,7 @@ create or replace function factline.expired_rows(p_table text, p_column text, p_
 returns table (tenant_id text, oldest text, newest text)
 language plpgsql stable security definer
 set search_path = pg_catalog, pg_temp
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set jit = off
 as $$
 declare
   v_table regclass := to_regclass(format('factline.%I', 'platform_client_fact_' || p_table));

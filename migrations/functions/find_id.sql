@@ -3,9 +3,7 @@
 create or replace function factline.find_id(p_part text, p_tenants text[], p_id text)
 returns table (tenant_id text, source_domain text)
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off set plan_cache_mode = force_generic_plan
 as $$
 #variable_conflict use_column
 declare
@@ -22,9 +20,9 @@ begin
     when 'outbox' then
       return query
       with recursive domains (name) as (
-        select min(source_domain) from factline.platform_client_fact_stream where tenant_id = v_tenant
+        select (select source_domain from factline.platform_client_fact_stream where tenant_id = v_tenant order by 1 limit 1)
         union all
-        select (select min(source_domain) from factline.platform_client_fact_stream where tenant_id = v_tenant and source_domain > name)
+        select (select source_domain from factline.platform_client_fact_stream where tenant_id = v_tenant and source_domain > name order by 1 limit 1)
         from domains where name is not null
       )
       select v_tenant, null from factline.platform_client_fact_outbox where tenant_id = v_tenant and fact_id = p_id
@@ -36,7 +34,7 @@ begin
       select v_tenant, null from factline.platform_fact where tenant_id = v_tenant and fact_id = p_id
       union all
       select v_tenant, name from unnest(v_domains) name where exists (
-        select from factline.platform_fact where tenant_id = v_tenant and source_domain = name and stream_id = p_id and version > 0 offset 0);
+        select from factline.platform_fact where tenant_id = v_tenant and source_domain = name and stream_id = p_id and version > 0 order by version offset 0);
     when 'inbox' then
       return query
       with recursive inboxes (consumer, domain) as (

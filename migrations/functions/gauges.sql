@@ -6,9 +6,7 @@ create or replace function factline.gauges(
 ) returns record
 language plpgsql stable security definer
 set search_path = pg_catalog, pg_temp
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_bitmapscan = off set jit = off
 as $$
 begin
   perform factline.assert_visible(

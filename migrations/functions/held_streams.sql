@@ -2,9 +2,7 @@
 -- later facts wait: the ledger would take them, and consumers would apply them before the refused ones.
 create or replace function factline.held_streams(p_tenant text) returns jsonb
 language plpgsql stable
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
 begin
   return (

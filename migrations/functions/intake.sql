@@ -8,9 +8,7 @@ create or replace function factline.intake(
   p_last_position bigint, p_last_fact text, p_stop_at_conflict boolean
 ) returns text
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_sort = off set jit = off set plan_cache_mode = force_generic_plan
 as $$
 declare
   v_tombstones boolean := p_submissions[1] is null;

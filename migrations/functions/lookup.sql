@@ -2,12 +2,11 @@
 -- `after`, digest and content between tabs. The content is the submission, or for a tombstone a JSON array of its header.
 --
 -- A running total costs a fifth of the time, so it is taken only if some fact is larger than its share of the bytes.
+-- A version is asked for as a range: with `=` the ORDER BY is dropped, and nothing keeps the planner from the primary key.
 create or replace function factline.lookup(p_tenant text, p_consumer text, p_facts text[], p_max_bytes int)
 returns text
 language plpgsql stable
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off set plan_cache_mode = force_generic_plan
 as $$
 declare
   v_domain text;
@@ -24,7 +23,7 @@ begin
         || coalesce((
              select digest from factline.platform_fact p
              where f.after > 0 and p.tenant_id = p_tenant and p.source_domain = v_domain and p.stream_id = f.stream_id
-               and p.version = f.after and p.version > 0
+               and p.version between f.after and f.after and p.version > 0
              order by p.version limit 1), '')
         || chr(9) || digest || chr(9)
         || coalesce(submission, json_build_array(v_domain, stream_id, fact_type, version, previous_version)::text)
@@ -37,7 +36,7 @@ begin
             -- The usual case needs no walk: the fact before this one is visible too.
             (select version from factline.platform_fact p
               where p.tenant_id = p_tenant and p.source_domain = v_domain and p.stream_id = stored.stream_id
-                and p.version = stored.previous_version and p.version > 0
+                and p.version between stored.previous_version and stored.previous_version and p.version > 0
                 and exists (select from factline.scope_covering(p_consumer, p.fact_type, p.revision) offset 0)
               order by p.version limit 1),
             factline.visible_before(p_tenant, p_consumer, v_domain, stream_id, previous_version)) end as after

@@ -11,9 +11,7 @@ create or replace function factline.open_streams(
   out streams text, out processed text, out buffered text, out failures text
 ) returns record
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_sort = off set plan_cache_mode = force_generic_plan
 as $$
 declare
   v_blocked boolean;

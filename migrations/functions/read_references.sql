@@ -2,9 +2,7 @@
 create or replace function factline.read_references(p_tenant text, p_consumer text, p_from bigint, p_through bigint)
 returns text
 language plpgsql stable
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set plan_cache_mode = force_generic_plan
 as $$
 declare
   v_domain text;

@@ -5,9 +5,7 @@ create or replace function factline.record_batch(
   out counted text, out successors text
 ) returns record
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off
 as $$
 declare
   f record;

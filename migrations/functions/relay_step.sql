@@ -8,9 +8,7 @@ create or replace function factline.relay_step(
   p_exported text[], p_failed text[], p_codes text[], p_delays_ms int[], p_last_position bigint, p_last_fact text
 ) returns table (fact_id text, digest text, attempts int, submission text, held boolean, last_position bigint, last_fact text)
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_indexscan = on set enable_sort = off
-set enable_mergejoin = off set enable_hashjoin = off set jit = off set plan_cache_mode = force_generic_plan
-set work_mem = '32MB'
+set enable_seqscan = off set enable_bitmapscan = off set plan_cache_mode = force_generic_plan
 as $$
 #variable_conflict use_column
 declare
