@@ -177,16 +177,17 @@ export function callsOf(pool: pg.Pool, superuser: pg.Pool, tenantId: string, mea
           known_tenants: 4 * perTenant,
         },
       };
-      const [first, ...later] = await publish(times(4, () => ({})));
+      const [first, ...later] = await publish(times(4, () => ({ streamId: "the last by name" })));
       await failing.handleBatch([first, ...later]);
-      const [refused] = await publish([{ streamId: randomUUID(), factType: "unregistered" }]);
+      const streamId = randomUUID();
+      await publish(times(3, () => ({ streamId, factType: "unregistered" })));
       await measure("status", view, () => admin.status());
       await measure("activity", view, () => admin.activity());
       await measure("blocked streams", view, () => admin.blockedStreams({ limit: 1 }));
       await measure("failures", view, () => admin.failures.list({ tenantId }, { limit: 1 }));
       await measure("failure groups", view, () => admin.failures.groups());
       await measure("search", view, () => admin.search("s2", { tenantId }));
-      await measure("requeue", view, () => admin.failures.retry({ tenantId, factId: refused.factId }, BY));
+      await measure("requeue", view, () => admin.failures.retry({ tenantId, streamId }, BY));
       await inbox().sweep();
       await settle();
     },

@@ -25,7 +25,7 @@ const HOLE = "\0";
 const PATTERNS: [RegExp, string][] = [
   [/\bset (enable_\w+|jit|plan_cache_mode|work_mem) = \S+/g, ""],
   [/\bset local enable_\w+ = off;/g, ""],
-  [/\bbetween (\S+) and \1\b/g, "= $1"],
+  [/\bbetween ([\w.]+) and \1\b/g, "= $1"],
   [/\boffset 0\b/g, ""],
   [/(\w+\.)?head - (\w+\.)?dispatched > 0/g, "$2dispatched < $1head"],
   [/tenant_id = (?=\0 and ctid = any)/g, "'' <> "],
@@ -129,8 +129,13 @@ export async function* faultsWithout(hints: Hint[], cluster: TestCluster): Async
   const prototype: any = Sql.prototype;
   const { toStatement } = prototype;
   prototype.toStatement = function (values) {
-    const hint = hints.find(({ source }) => source === this.strings.join(HOLE));
-    return toStatement.call(hint ? new Sql(without(hint, tagOf(hint)).split(HOLE), this.parts) : this, values);
+    // Two files may have the same template.
+    const found = hints.filter(({ source }) => source === this.strings.join(HOLE));
+    const [hint] = found;
+    return toStatement.call(
+      hint ? new Sql(without(hint, found.map(tagOf).join("")).split(HOLE), this.parts) : this,
+      values,
+    );
   };
   try {
     for (const [name, state] of Object.entries(STATES)) {

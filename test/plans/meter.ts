@@ -35,6 +35,8 @@ export const SWITCH = `
 
 const JIT_ABOVE_COST = 100_000;
 const ENTRIES_PER_PAGE = 50;
+/** A batch leaves old versions of its rows. How long a scan still visits them depends on other tests' transactions. */
+const PAGES_OF_DEAD_ROWS = 20;
 /** Every fact passes through these indexes. Unlike an index scan, a bitmap scan marks no entry as dead, so it would read them all again until the next vacuum. */
 const BITMAP_OF_A_QUEUE = /Bitmap Index Scan \w+_(outbox_due|unsent|unconfirmed|blocked|attempt_pkey) \([1-9]/;
 
@@ -49,7 +51,7 @@ function rowsRead(node): number {
   if (!/^(Seq|Index|Index Only|Bitmap Index|Tid) Scan$/.test(node["Node Type"])) return below + removed;
   const rows = node["Actual Rows"] * loops + removed;
   // An index scan does not report the entries that it passes over. They show as pages that its rows do not explain.
-  const unexplained = pagesOf(node) - sum(node.Plans, pagesOf) - 4 * loops - 3 * rows;
+  const unexplained = pagesOf(node) - sum(node.Plans, pagesOf) - 4 * loops - 3 * rows - PAGES_OF_DEAD_ROWS;
   return below + rows + (node["Index Name"] ? Math.max(0, unexplained) * ENTRIES_PER_PAGE : 0);
 }
 
