@@ -101,6 +101,10 @@ create table factline.platform_client_fact_pruned (
   primary key (tenant_id, fact_id)
 );
 
+-- The relay asks for these with every batch, and must not read the tenant's other dead letters.
+create index platform_client_fact_outbox_conflict on factline.platform_client_fact_outbox (tenant_id)
+  where dead_lettered_at is not null and last_error_code = 'STREAM_VERSION_CONFLICT';
+
 -- The tenant's highest receipt. A restore takes away the end of a log, so a ledger that has this fact has all the others.
 create table factline.platform_client_fact_receipt (
   tenant_id text collate "C" primary key,

@@ -119,7 +119,7 @@ export function versionsAfter(scope: TenantScope, position: number, count: numbe
   return runAlone(
     scope,
     sql`select ${STREAM_VERSION} from factline.platform_fact
-        where tenant_id = ${scope.tenantId} and position > 0 and position > ${position}::bigint and position <= ${position + count}::bigint`,
+        where tenant_id = ${scope.tenantId} and position > 0 and position > ${position}::bigint order by position limit ${count}::int`,
   );
 }
 
