@@ -118,8 +118,8 @@ export async function newestFact(
 export function versionsAfter(scope: TenantScope, position: number, count: number): Promise<StreamVersion[]> {
   return runAlone(
     scope,
-    sql`select ${STREAM_VERSION} from factline.platform_fact
-        where tenant_id = ${scope.tenantId} and position > 0 and position > ${position}::bigint order by position limit ${count}::int`,
+    sql`select ${STREAM_VERSION} from factline.platform_fact f
+        where tenant_id = ${scope.tenantId} and position > 0 and position > ${position}::bigint order by f.position limit ${count}::int`,
   );
 }
 

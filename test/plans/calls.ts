@@ -22,7 +22,7 @@ export const ALWAYS_WIDE: Budget["statements"] = [
 /** The same while the statistics do not know the tenant: to the planner it has one row, so any index that starts with it will do. */
 export const WIDE_UNTIL_ANALYSED: Budget["statements"] = [
   [/with deleted as|set repair_at = clock_timestamp\(\)/, 2 * HISTORY + 2 * FEW.rows],
-  [/set last_fact = last.fact|order by f.position desc|held using/, HISTORY + 2 * BACKLOG],
+  [/set last_fact = last.fact|order by f.position|held using/, HISTORY + 2 * BACKLOG],
   [/with unbuffered as|set exported_at = null/, 25 * BACKLOG],
   // Each look at a stream, if the streams' ids are long enough to make their index deeper than the primary key.
   [/\bversion > 0|'inbox' as side[^]*fact_id = any/, 15 * HISTORY],
