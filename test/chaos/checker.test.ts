@@ -1,41 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { check } from "./checker/check.js";
-import type { Committed, Failure, History } from "./checker/history.js";
-
-const consumerId = "balances";
-
-function fact(tenantId: string, version: number): Committed {
-  const content = { sourceDomain: "billing", streamId: "account", factType: version === 2 ? "noted" : "credited" };
-  const hashes = { fingerprint: `${tenantId}-${version}`, digest: `digest-${tenantId}-${version}` };
-  return { tenantId, factId: `f${version}`, version, position: version, ...content, ...hashes };
-}
-
-const effectOf = (committed: Committed) => ({ ...committed, consumerId, factTenantId: committed.tenantId });
-
-/** Two tenants with the same ids and three facts each, all applied. The effects of "a" come first. */
-function sound(): History {
-  const committed = ["a", "b"].flatMap((tenantId) => [1, 2, 3].map((version) => fact(tenantId, version)));
-  return {
-    committed,
-    acknowledged: [...committed],
-    effects: committed.map(effectOf),
-    consumers: [{ consumerId, sourceDomain: "billing", scopes: [{ factTypes: "*", earliest: {}, latest: {} }] }],
-    sent: committed.map(effectOf),
-    receipts: committed.map((each) => ({ ...effectOf(each), highest: 3 })),
-    processed: committed.map(effectOf),
-    failures: [],
-    refusals: [],
-    deadLetters: [],
-    forged: [],
-    skipped: [],
-  };
-}
-
-const second = { tenantId: "a", consumerId, factId: "f2", digest: "digest-a-2" };
-const fault: Failure = { ...second, kind: "fault", code: "57P01", rejections: 0, dead: false };
-const death: Failure = { ...second, kind: "rejection", code: "REJECTED", rejections: 3, dead: true };
+import { type Change, consumerId, death, effectOf, fact, fault, kindsAfter, second } from "./checker-fixtures.js";
+import type { AllClear, History } from "./checker/history.js";
 
 function plant(history: History, as: "rejection" | "fault") {
   history.committed[1]!.planted = { consumerId, as };
@@ -53,27 +20,37 @@ function narrow(history: History, earliest: number, latest: number) {
     factTypes: ["credited"],
     earliest: { a: earliest, b: 3 },
     latest: { a: latest, b: 3 },
+    database: "ledger",
+    at: 1,
   });
 }
 
-function kindsAfter(change: (history: History) => unknown) {
-  const history = sound();
-  change(history);
-  return [...new Set(check(history).map(({ kind }) => kind))];
+function say(history: History, by: AllClear["by"], tenantId = "a") {
+  history.allClears.push({ by, tenantId, consumerId });
 }
 
-type Change = (history: History) => unknown;
+function bootstrap(history: History, version: number) {
+  history.snapshots.push({ ...effectOf(fact("a", version)), at: 5 });
+}
+
+function startAfter(history: History, position: number) {
+  Object.assign(history.consumers[0]!.scopes[0]!, { earliest: { a: position }, latest: { a: position } });
+}
 
 describe("the checker finds", () => {
   it.each<[string, string[], Change]>([
     ["a lost last fact", ["lost"], (h) => h.effects.splice(2, 1)],
     ["a fact passed over", ["lost"], (h) => h.effects.splice(1, 1)],
-    ["a fact that the ledger lacks", ["lost"], (h) => (h.committed[2]!.position = null)],
+    [
+      "a fact that the ledger lacks",
+      ["lost"],
+      (h) => [h.stored.splice(2, 1), h.effects.splice(2, 1), h.processed.splice(2, 1)],
+    ],
     ["a commit that did not last", ["lost"], (h) => h.acknowledged.push(fact("a", 4))],
     ["a doubled effect", ["doubled"], (h) => h.effects.push(h.effects[2]!)],
     ["a fact appended twice", ["doubled"], (h) => h.committed.push({ ...fact("a", 3), version: 4 })],
-    ["effects out of order", ["reordered"], (h) => h.effects.reverse()],
-    ["versions out of commit order", ["reordered"], (h) => h.committed.reverse()],
+    ["effects out of order", ["reordered"], (h) => h.effects.reverse().forEach((effect) => (effect.at = 50))],
+    ["versions out of commit order", ["reordered"], (h) => h.committed.reverse().forEach((commit) => (commit.at = 5))],
     ["an effect of a fact that rolled back", ["invented"], (h) => h.effects.push(effectOf(fact("a", 4)))],
     ["another payload", ["altered"], (h) => (h.effects[0]!.fingerprint = "other")],
     ["another version", ["altered"], (h) => (h.effects[2]!.version = 9)],
@@ -81,11 +58,7 @@ describe("the checker finds", () => {
     ["another tenant's payload under the same id", ["altered"], (h) => (h.effects[0]!.fingerprint = "b-1")],
     ["an effect after the scope was narrowed", ["out-of-scope"], (h) => narrow(h, 1, 1)],
     ["a fact in flight that a narrowing dropped", ["lost"], (h) => [narrow(h, 2, 3), h.effects.splice(1, 1)]],
-    [
-      "history given to a consumer that starts now",
-      ["out-of-scope"],
-      (h) => Object.assign(h.consumers[0]!.scopes[0]!, { earliest: { a: 1 }, latest: { a: 1 } }),
-    ],
+    ["history given to a consumer that starts now", ["out-of-scope"], (h) => startAfter(h, 1)],
     ["a reference that only catch-up brought", ["never-sent"], (h) => h.sent.pop()],
     ["a message acknowledged with no row", ["acknowledged-early"], (h) => (h.receipts[2]!.highest = 2)],
     ["a forged digest on record as processed", ["forgery-believed"], (h) => (h.processed[0]!.digest = "x")],
@@ -125,12 +98,38 @@ describe("the checker finds", () => {
     [
       "a skip that did not free its stream",
       ["lost"],
-      (h) => [plant(h, "rejection"), dieAtSecond(h), h.skipped.push(second)],
+      (h) => [plant(h, "rejection"), dieAtSecond(h), h.skips.push({ ...second, confirmed: true })],
     ],
     [
       "a loss in another tenant than the dead letter's",
       ["lost"],
       (h) => [plant(h, "rejection"), dieAtSecond(h), h.effects.pop()],
+    ],
+    ["a skipped fact that is applied", ["skip-undone"], (h) => h.skips.push({ ...second, confirmed: true })],
+    [
+      "an append with another payload under an erased id",
+      ["id-reused"],
+      (h) => [h.voided.push(second), h.committed.push(fact("a", 2, { mark: "other", at: 50 }))],
+    ],
+    ["an append with the same payload under an erased id", ["id-reused"], (h) => h.revived.push(second)],
+    ["a plain repeat that is refused", ["causeless-failure"], (h) => h.refusedAppends.push([fact("a", 2)])],
+    ["a tombstone that nobody asked for", ["lost"], (h) => [(h.stored[1]!.mark = null), h.effects.splice(1, 1)]],
+    ["a fact applied on top of its snapshot", ["doubled"], (h) => bootstrap(h, 1)],
+    ["a fact lost behind a snapshot", ["lost"], (h) => [bootstrap(h, 1), h.effects.splice(0, 2)]],
+    [
+      "facts hidden between a snapshot and the consumer's start",
+      ["lost"],
+      (h) => [startAfter(h, 2), bootstrap(h, 1), h.effects.splice(0, 2)],
+    ],
+    ...(["caughtUp", "progress", "status", "reconcile"] as const).map((by): [string, string[], Change] => [
+      `${by} over a loss`,
+      ["lost", "false-all-clear"],
+      (h) => [h.effects.splice(2, 1), say(h, by)],
+    ]),
+    [
+      "caughtUp over a dead letter",
+      ["false-all-clear"],
+      (h) => [plant(h, "rejection"), dieAtSecond(h), say(h, "caughtUp")],
     ],
   ])("%s", (_, kinds, change) => expect(kindsAfter(change)).toEqual(kinds));
 });
@@ -140,7 +139,7 @@ describe("the checker accepts", () => {
     ["a sound history", () => {}],
     ["streams that interleave", (h) => h.effects.sort((a, b) => a.version - b.version)],
     ["a stream that waits behind a rejected fact", (h) => [plant(h, "rejection"), dieAtSecond(h)]],
-    ["a skipped fact", (h) => [h.skipped.push(second), h.effects.splice(1, 1)]],
+    ["a skipped fact", (h) => [h.skips.push({ ...second, confirmed: true }), h.effects.splice(1, 1)]],
     ["a fault that the workload planted", (h) => [plant(h, "fault"), h.failures.push(fault)]],
     ["a fact parked by a killed worker", (h) => h.failures.push({ ...fault, code: "APPLY_NEVER_FINISHED" })],
     [
@@ -160,6 +159,23 @@ describe("the checker accepts", () => {
     ["a partial scope", (h) => [narrow(h, 1, 1), h.effects.splice(1, 1)]],
     ["the old scope during an edit", (h) => narrow(h, 1, 2)],
     ["the new scope during an edit", (h) => [narrow(h, 1, 2), h.effects.splice(1, 1)]],
+    ["either outcome of a skip that got no answer", (h) => h.skips.push({ ...second, confirmed: false })],
+    ["a voided fact", (h) => [h.voided.push(second), (h.stored[1]!.mark = null), h.effects.splice(1, 1)]],
+    ["the refusal of a voided id", (h) => [h.voided.push(second), h.refusedAppends.push([fact("a", 2)])]],
+    ["the refusal of another payload", (h) => h.refusedAppends.push([fact("a", 2, { mark: "other" })])],
+    ["a snapshot in place of facts", (h) => [bootstrap(h, 2), h.effects.splice(0, 2)]],
+    [
+      "a snapshot that reaches the consumer's start",
+      (h) => [startAfter(h, 2), bootstrap(h, 2), h.effects.splice(0, 2)],
+    ],
+    [
+      "caughtUp in another tenant than a dead letter's",
+      (h) => [plant(h, "rejection"), dieAtSecond(h), say(h, "caughtUp", "b")],
+    ],
+    [
+      "a clean reconcile beside a handler's dead letter",
+      (h) => [plant(h, "rejection"), dieAtSecond(h), say(h, "reconcile")],
+    ],
   ])("%s", (_, change) => expect(kindsAfter(change)).toEqual([]));
 });
 
@@ -167,5 +183,6 @@ it("the checker imports nothing but itself", () => {
   const folder = join(import.meta.dirname, "checker");
   const sources = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
   const imports = [...sources.join("\n").matchAll(/(?:from|import)[ (]"(.*?)"/g)].map((match) => match[1]);
-  expect(new Set(imports)).toEqual(new Set(["./history.js", "./scope.js"]));
+  expect(imports).toContain("./history.js");
+  expect(imports.filter((path) => !/^\.\/[\w-]+\.js$/.test(path!))).toEqual([]);
 });

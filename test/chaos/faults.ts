@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { CONSUMER_IDS, CONSUMERS, type Shape, SHAPES } from "./plan/cast.js";
+import { bootstrap } from "./operator/bootstrap.js";
+import { mendOutbox, retryRejected, skipAndRetry, skipPoison } from "./operator/failures.js";
+import { erase, prune } from "./operator/removal.js";
+import { SERVICES, type Shape, SHAPES, STANDING_CONSUMERS } from "./plan/cast.js";
 import { Random } from "./plan/random.js";
+import { reuseErased, reusePruned, reuseUndone, reuseVoided } from "./reuse.js";
 import { type Role, TIMES } from "./worker/protocol.js";
 import type { Point } from "./world/wire.js";
 import { rolesOf, type World } from "./world/world.js";
@@ -24,9 +28,19 @@ const ROLE_WEIGHTS: Record<Role, number> = {
   sweep: 1,
   "ledger-api": 3,
   "ledger-relay": 1,
+  "consumer-relay": 1,
+  "owner-inbox": 1.5,
+  "owner-sweep": 0.3,
 };
 const SPLIT = SHAPES.slice(1);
-const STANDING_CONSUMERS = CONSUMER_IDS.filter((consumerId) => consumerId !== "latecomer");
+const SCOPES = [
+  ["changed"],
+  ["changed", "shipped"],
+  ["changed", "paid"],
+  ["paid", "shipped"],
+  ["shipped"],
+  "*",
+] as const;
 
 function roleIn(world: World, random: Random): Role {
   return random.weighted(
@@ -55,7 +69,7 @@ function trap(weight: number, point: Point, harm: "cut" | "kill" | "freeze"): Fa
     world.wire.traps.push({
       role,
       point,
-      explicitOnly: role === "writer" || (role === "inbox" && random.chance(0.7)),
+      explicitOnly: role === "writer" || (role.endsWith("inbox") && random.chance(0.7)),
       skip: random.int(0, 8),
       cuts: harm !== "freeze",
       spring(worker) {
@@ -70,7 +84,7 @@ function trap(weight: number, point: Point, harm: "cut" | "kill" | "freeze"): Fa
 
 function restart(crash: boolean): Fault {
   async function inject(world: World): Promise<boolean> {
-    await (world.postgresIsUp = world.postgresIsUp.then(() => world.options.cluster.postgres.restart({ crash })));
+    await world.takeDown(() => world.options.cluster.postgres.restart({ crash }));
     return true;
   }
   return { weight: crash ? 3 : 1, once: true, inject };
@@ -86,7 +100,7 @@ function byOperator(weight: number, act: (world: World, random: Random) => Promi
   };
 }
 
-/** Everything that the schedule can do to a run. The handlers' own failures are planted by the workload. */
+/** Everything that the schedule can do to a run. The workload plants the handlers' own failures, and restores have a plan of their own. */
 export const FAULTS: Record<string, Fault> = {
   "cut-in-statement": trap(8, "statement", "cut"),
   "cut-before-commit": trap(8, "before-commit", "cut"),
@@ -121,7 +135,7 @@ export const FAULTS: Record<string, Fault> = {
   "postgres-crashes": restart(true),
   "owner-database-away": outage(1),
   "ledger-database-away": outage(2, SPLIT),
-  "consumer-database-away": outage(1, SPLIT),
+  "consumer-database-away": outage(1),
 
   "ledger-away": outage(2, ["http"]),
   "ledger-refuses": armed(8, ["http"]),
@@ -136,9 +150,15 @@ export const FAULTS: Record<string, Fault> = {
   "reference-comes-early": armed(4),
   "junk-message": {
     weight: 4,
-    inject: (world, random) => (world.sqs.facts.put("junk", world.forger.junk(random), { forged: true }), true),
+    inject: (world, random) => (
+      world.sqs.queues.consumer.put("junk", world.forger.junk(random), { forged: true }),
+      true
+    ),
   },
-  "queue-purged": { weight: 4, inject: (world) => world.sqs.facts.purge() > 0 },
+  "queue-purged": {
+    weight: 4,
+    inject: ({ sqs }) => SERVICES.filter((service) => sqs.queues[service].purge() > 0).length > 0,
+  },
   "queue-loses-everything": outage(1.5),
   "queue-down": outage(1.5),
   "send-fails-in-part": armed(8),
@@ -149,41 +169,39 @@ export const FAULTS: Record<string, Fault> = {
   "visibility-expires": armed(3),
   "workers-race": armed(8),
 
-  "scope-edited": byOperator(5, ({ operator }, random) => {
-    const scopes = [
-      ["changed"],
-      ["changed", "shipped"],
-      ["changed", "paid"],
-      ["paid", "shipped"],
-      ["shipped"],
-      "*",
-    ] as const;
-    return operator.register("edited", random.pick(scopes));
-  }),
+  "scope-edited": byOperator(5, ({ registrar }, random) => registrar.editScope("edited", random.pick(SCOPES))),
+  "older-registry-registered": byOperator(3, ({ registrar }, random) => registrar.rollBack(random)),
   "consumer-added": byOperator(
     4,
-    ({ operator }, random) =>
-      operator.register("latecomer", CONSUMERS.latecomer.factTypes, random.pick(["beginning", "now"])),
+    ({ registrar }, random) => registrar.add("latecomer", random.pick(["beginning", "now"])),
     true,
   ),
-  "consumer-paused": byOperator(2, ({ operator, options }, random) => {
+  "consumer-deleted": byOperator(1.5, ({ registrar }, random) =>
+    registrar.deleteAndRegister(random.pick(registrar.registered()), random.int(20, 200)),
+  ),
+  "consumer-paused": byOperator(2, async ({ registrar, options }, random) => {
     const tenantId = random.chance(0.5) ? random.pick(options.tenants) : undefined;
-    return operator.pause({ consumerId: random.pick(STANDING_CONSUMERS), tenantId }, random.int(20, 200));
+    const target = { consumerId: random.pick(STANDING_CONSUMERS), tenantId };
+    await registrar.pause(target);
+    await sleep(random.int(20, 200));
+    await registrar.resume(target);
   }),
-  "facts-replayed": byOperator(2, ({ operator, options }, random) =>
-    operator.replay(random.pick(options.tenants), random.pick(STANDING_CONSUMERS), random.int(1, 500)),
+  "consumer-bootstrapped": byOperator(5, (world, random) => bootstrap(world, random)),
+  "facts-replayed": byOperator(2, ({ registrar, options }, random) =>
+    registrar.replay(random.pick(options.tenants), random.pick(STANDING_CONSUMERS), random.int(1, 500)),
   ),
-  "processed-pruned": byOperator(0.5, ({ operator }) => operator.pruneProcessed(), true),
-  "stream-erased": byOperator(1, ({ operator, options }, random) =>
-    operator.erase({
-      tenantId: random.pick(options.tenants),
-      sourceDomain: "orders",
-      streamId: `流 ${random.int(1, 9)}`,
-    }),
+  "rows-pruned": byOperator(1, (world) => prune(world), true),
+  "stream-erased": byOperator(1, ({ desk, options }, random) =>
+    erase(desk, { tenantId: random.pick(options.tenants), sourceDomain: "orders", streamId: `流 ${random.int(1, 9)}` }),
   ),
-  "refusals-requeued": byOperator(0.7, ({ operator }) => operator.mendOutbox()),
-  "dead-letters-retried": byOperator(3, ({ operator }) => operator.retryRejected()),
-  "dead-letter-skipped": byOperator(3, ({ operator }) => operator.skipPoison()),
+  "id-reused-after-erasure": byOperator(2, reuseErased),
+  "id-reused-after-void": byOperator(3, reuseVoided),
+  "id-reused-after-pruning": byOperator(3, reusePruned),
+  "id-reused-after-restore": byOperator(4, reuseUndone),
+  "refusals-requeued": byOperator(0.7, (world) => mendOutbox(world)),
+  "dead-letters-retried": byOperator(3, ({ desk }) => retryRejected(desk)),
+  "dead-letter-skipped": byOperator(3, ({ desk }) => skipPoison(desk)),
+  "skip-races-retry": byOperator(4, skipAndRetry),
 };
 
 /** The faults of each step. Each seed leaves some kinds out, since one fault can hide what another would bring about. */

@@ -25,14 +25,16 @@ const { seed, seeds, jobs, verbose, ...options } = new Command("npm run chaos --
   .addOption(new Option("--shape <shape>", "where the ledger is (default: by seed, in turn)").choices(SHAPES))
   .option("--facts <n>", "facts that commit, a seed", whole(1, 500_000), 20_000)
   .option("--faults <n>", "faults scheduled, a seed", whole(0, 100_000), 130)
+  .option("--restores <n>", "restores, a seed (default: by seed)", whole(0, 2))
   .option("--tenants <n>", "tenants", whole(1, 1000), 3)
   .option("--jobs <n>", "seeds at once, each with its own Postgres", whole(1, 64), 1)
-  .option("--verbose", "also count what the handlers logged", false)
+  .option("--verbose", "also count what the handlers logged and reconcile listed", false)
   .parse()
   .opts<
     Record<"seed" | "facts" | "faults" | "tenants" | "jobs", number> & {
       seeds?: number[];
       shape?: Shape;
+      restores?: number;
       verbose: boolean;
     }
   >();

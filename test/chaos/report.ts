@@ -22,14 +22,16 @@ export function describeRun(result: RunResult, size: Omit<RunOptions, "seed">, v
   const { seed, shape, anomalies, seconds } = result;
   const times = `${seconds.storm.toFixed(1)} s of faults, ${seconds.healing.toFixed(1)} s to converge`;
   const lines = [`seed ${seed}, ${shape}: ${summary([result])} (${times})`];
+  if (verbose || anomalies.length) lines.push(...result.restores.map((restore) => `  Restore: ${restore}`));
   for (const kind of new Set(anomalies.map((anomaly) => anomaly.kind))) {
     const found = anomalies.filter((anomaly) => anomaly.kind === kind);
     lines.push(`  ${kind}: ${figure(found.length)}`, ...found.slice(0, EXAMPLES).map(({ detail }) => `    ${detail}`));
   }
-  if (verbose) lines.push("  The handlers logged:", ...table(result.log));
+  if (verbose) lines.push("  Logged:", ...table(result.log));
   if (anomalies.length) {
     const sizes = `--facts ${size.facts} --faults ${size.faults} --tenants ${size.tenants}`;
-    lines.push(`  Again: npm run chaos -- --seed ${seed} --shape ${shape} ${sizes} --verbose`);
+    const restores = size.restores === undefined ? "" : ` --restores ${size.restores}`;
+    lines.push(`  Again: npm run chaos -- --seed ${seed} --shape ${shape} ${sizes}${restores} --verbose`);
   }
   return lines.join("\n");
 }

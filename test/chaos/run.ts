@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { build } from "../../lib/local/bundle.js";
 import { check } from "./checker/check.js";
 import type { Anomaly } from "./checker/history.js";
-import { converge } from "./converge.js";
 import { planFaults } from "./faults.js";
+import { heal, observe } from "./heal.js";
 import { type Shape, SHAPES } from "./plan/cast.js";
 import { Random } from "./plan/random.js";
+import { describeRestore, parkingSteps, planRestores } from "./plan/restores.js";
 import { planWorkload, tenantsOf } from "./plan/workload.js";
 import { storm } from "./storm.js";
 import { type Cluster, startCluster } from "./world/cluster.js";
@@ -21,6 +22,8 @@ export interface RunOptions {
   facts: number;
   /** How many are scheduled. Not all of them get to strike. */
   faults: number;
+  /** By default it follows from the seed. */
+  restores?: number;
   tenants: number;
 }
 
@@ -29,6 +32,7 @@ export interface RunResult {
   shape: Shape;
   facts: number;
   effects: number;
+  restores: string[];
   fired: Map<string, number>;
   log: Map<string, number>;
   anomalies: Anomaly[];
@@ -36,15 +40,22 @@ export interface RunResult {
 }
 
 const FAULTS_PER_STEP = 10;
-const FACTS_PER_STEP = 1600;
+const FACTS_PER_STEP = 1000;
+/** Enough for two copies and restores, with facts between them. */
+const LEAST_STEPS = 20;
 
 async function run(cluster: Cluster, bundle: string, options: RunOptions): Promise<RunResult> {
   const { seed, shape = SHAPES[seed % SHAPES.length]! } = options;
   const size = {
     ...options,
-    steps: Math.max(10, Math.ceil(options.faults / FAULTS_PER_STEP), Math.ceil(options.facts / FACTS_PER_STEP)),
+    steps: Math.max(
+      LEAST_STEPS,
+      Math.ceil(options.faults / FAULTS_PER_STEP),
+      Math.ceil(options.facts / FACTS_PER_STEP),
+    ),
   };
-  const workload = planWorkload(seed, size);
+  const restores = planRestores(seed, size);
+  const workload = planWorkload(seed, size, parkingSteps(restores));
   const databases = await cluster.createDatabases(shape);
   const recorder = new Recorder(databases, workload);
   const tenants = tenantsOf(size.tenants);
@@ -53,22 +64,24 @@ async function run(cluster: Cluster, bundle: string, options: RunOptions): Promi
   try {
     const began = performance.now();
     await world.start();
-    await storm(world, seed, workload, planFaults(seed, shape, size));
+    await storm(world, seed, workload, planFaults(seed, shape, size), restores);
     const healed = performance.now();
     world.faults.heal();
     world.wire.traps = [];
-    const left = await converge(world);
+    const { left, anomalies: unattended, allClears } = await heal(world);
     const seconds = { storm: (healed - began) / 1000, healing: (performance.now() - healed) / 1000 };
+    const history = await world.whileStill(() => observe(world, allClears));
     await world.close();
 
-    const history = await recorder.history(world.operator, world.forger.forged);
-    const anomalies = [...world.anomalies, ...(left ? [{ kind: "stuck", detail: left }] : []), ...check(history)];
+    const stuck = left ? [{ kind: "stuck", detail: left }] : [];
+    const anomalies = [...world.anomalies, ...unattended, ...stuck, ...check(history)];
     const { committed, effects } = history;
     return {
       seed,
       shape,
-      facts: committed.length,
+      facts: new Set(committed.map(({ mark }) => mark).filter((mark) => recorder.isPlanned(mark))).size,
       effects: effects.length,
+      restores: restores.map(describeRestore),
       fired: world.faults.fired,
       log: world.log,
       anomalies,

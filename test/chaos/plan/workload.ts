@@ -49,7 +49,7 @@ function factOf(random: Random, serial: number, number: number): PlannedFact {
     streamId: `流 ${stream}`,
     factType: random.weighted<string>(DOMAINS[sourceDomain]),
     occurredAt: new Date(serial * 1000).toISOString(),
-    payload: { serial, text, values: [random.pick(VALUES)] },
+    payload: { mark: String(serial), text, values: [random.pick(VALUES)] },
     ...(random.chance(0.1) && { metadata: { origin: random.pick(TEXTS) } }),
     ...(stream === 1 && { skips: true }),
   };
@@ -63,6 +63,7 @@ function plantTroubles(random: Random, facts: PlannedFact[]): void {
       "payments",
       "mailer",
       "directory",
+      "invoicer",
       "edited",
     ]);
     const { sourceDomain, factTypes } = CONSUMERS[consumerId];
@@ -77,12 +78,22 @@ function plantTroubles(random: Random, facts: PlannedFact[]): void {
   for (let left = 3; left > 0 && plain.length; left--) random.pick(plain).factType = UNREGISTERED_TYPE;
 }
 
+/** Parks facts of one step until the healing, so that a restore finds them there with others buffered behind them. */
+function plantParked(random: Random, transactions: PlannedTransaction[]): void {
+  const facts = transactions
+    .flatMap((planned) => (planned.end === "commit" ? planned.facts : []))
+    .filter((fact) => fact.factType === "placed" && !fact.payload.trouble);
+  for (const kind of facts.length ? (["throws", "rejects"] as const) : []) {
+    random.pick(facts).payload.trouble = { consumerId: "everything", kind, times: 1000 };
+  }
+}
+
 export function tenantsOf(count: number): string[] {
   return Array.from({ length: count }, (_, index) => TENANT_NAMES[index] ?? `tenant-${index}`);
 }
 
 /** The business transactions of each step. Those of one step run at once. */
-export function planWorkload(seed: number, size: WorkloadSize): PlannedTransaction[][] {
+export function planWorkload(seed: number, size: WorkloadSize, parkedIn: number[] = []): PlannedTransaction[][] {
   const random = new Random(seed, "workload");
   const tenants = tenantsOf(size.tenants);
   const numbers = new Map<string, number>();
@@ -105,5 +116,6 @@ export function planWorkload(seed: number, size: WorkloadSize): PlannedTransacti
     if (end === "commit") for (const fact of facts) committing.push(fact);
   }
   plantTroubles(random, committing);
+  for (const step of parkedIn) plantParked(random, steps[step]!);
   return steps;
 }

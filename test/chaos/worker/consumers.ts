@@ -1,6 +1,7 @@
 import { type Consumer, type DeliveredFact, FactRejected, type FactTransaction } from "factline";
-import { CONSUMER_IDS, type ConsumerId, CONSUMERS, type Payload, type Trouble } from "../plan/cast.js";
+import { CONSUMER_IDS, type ConsumerId, CONSUMERS, type Payload, type Service, type Trouble } from "../plan/cast.js";
 import { fingerprintOf } from "./fingerprint.js";
+import { appendFollowUps } from "./follow-ups.js";
 import { current, note } from "./invocation.js";
 import { PLANNED_EXIT_CODE, TIMES } from "./protocol.js";
 
@@ -25,11 +26,11 @@ const AFTER_WRITING: Partial<Record<Trouble["kind"], (tx: FactTransaction) => un
 
 async function strike(ways: typeof AFTER_WRITING, consumerId: ConsumerId, facts: Fact[], tx?: FactTransaction) {
   for (const { payload } of facts) {
-    const { trouble, serial } = payload;
-    const fail = trouble?.consumerId === consumerId && !current.cured.has(serial) && ways[trouble.kind];
+    const { trouble, mark } = payload;
+    const fail = trouble?.consumerId === consumerId && !current.cured.has(mark) && ways[trouble.kind];
     if (!fail) continue;
-    if (!current.struck.has(serial)) note({ trouble, serial });
-    current.struck.add(serial);
+    if (!current.struck.has(mark)) note({ trouble, mark });
+    current.struck.add(mark);
     await fail(tx!);
   }
 }
@@ -42,6 +43,7 @@ async function write(tx: FactTransaction, consumerId: ConsumerId, facts: Fact[],
       consumerId,
       factTenantId,
       factId,
+      mark: fact.payload.mark,
       sourceDomain,
       streamId,
       factType,
@@ -50,6 +52,7 @@ async function write(tx: FactTransaction, consumerId: ConsumerId, facts: Fact[],
     };
   });
   await tx.query("insert into chaos.effect (facts) values ($1)", [JSON.stringify(rows)]);
+  await appendFollowUps(tx, consumerId, facts);
   await strike(AFTER_WRITING, consumerId, facts, tx);
 }
 
@@ -74,9 +77,11 @@ function handlersOf(consumerId: ConsumerId): Omit<Consumer<FactTransaction, stri
 
 export const backoff = (attempts: number): number => TIMES.backoffMs * Math.min(attempts, 4);
 
-export const consumers = CONSUMER_IDS.map((consumerId) => ({
-  consumerId,
-  applyTimeoutMs: TIMES.applyTimeoutMs,
-  backoff,
-  ...handlersOf(consumerId),
-}));
+export function consumersOf(service: Service) {
+  return CONSUMER_IDS.filter((consumerId) => CONSUMERS[consumerId].service === service).map((consumerId) => ({
+    consumerId,
+    applyTimeoutMs: TIMES.applyTimeoutMs,
+    backoff,
+    ...handlersOf(consumerId),
+  }));
+}

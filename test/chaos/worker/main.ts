@@ -6,7 +6,7 @@ import {
   createRuntime,
   createSweepHandler,
 } from "factline/lambda";
-import { backoff, consumers } from "./consumers.js";
+import { backoff, consumersOf } from "./consumers.js";
 import { current } from "./invocation.js";
 import { type Answer, type Invocation, type Role, TIMES } from "./protocol.js";
 import { createWriter } from "./writer.js";
@@ -22,15 +22,19 @@ const runtime = createRuntime({
   metrics: { addMetric: ignore, publishStoredMetrics: ignore },
 });
 const batchSize = Number(process.env.CHAOS_BATCH_SIZE);
-const relay = () => createRelayHandler({ runtime, backoff, batchSize, leaseMs: TIMES.leaseMs });
+const { leaseMs, checkpointIdleMs } = TIMES;
+const relay = () => createRelayHandler({ runtime, backoff, batchSize, leaseMs, checkpointIdleMs });
 
 const FACTORIES: Record<Role, () => (event: any, context: any) => Promise<unknown>> = {
   writer: () => createWriter(runtime),
   relay,
   "ledger-relay": relay,
-  "ledger-api": () => createLedgerApiHandler({ runtime, backoff, leaseMs: TIMES.leaseMs }),
-  inbox: () => createInboxHandler({ runtime, consumers }),
-  sweep: () => createSweepHandler({ runtime, consumers }),
+  "ledger-api": () => createLedgerApiHandler({ runtime, backoff, leaseMs }),
+  "consumer-relay": relay,
+  inbox: () => createInboxHandler({ runtime, consumers: consumersOf("consumer") }),
+  sweep: () => createSweepHandler({ runtime, consumers: consumersOf("consumer") }),
+  "owner-inbox": () => createInboxHandler({ runtime, consumers: consumersOf("owner") }),
+  "owner-sweep": () => createSweepHandler({ runtime, consumers: consumersOf("owner") }),
 };
 const handler = FACTORIES[process.argv[2] as Role]();
 

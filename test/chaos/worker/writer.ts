@@ -3,7 +3,7 @@ import middy from "@middy/core";
 import { type AppendedFact, appendFactIntent, appendFactIntents, type FactTransaction } from "factline";
 import { type Runtime, type TenantContext, tenantContext, wakeRelay } from "factline/lambda";
 import type { PlannedTransaction } from "../plan/workload.js";
-import { fingerprintOf } from "./fingerprint.js";
+import { recordCommits } from "./commits.js";
 import { note } from "./invocation.js";
 
 const LINGER_MS = 80;
@@ -23,17 +23,7 @@ async function append(tx: FactTransaction, { tenantId, facts }: PlannedTransacti
 
 async function work(tx: FactTransaction, planned: PlannedTransaction): Promise<void> {
   const appended = await append(tx, planned);
-  const rows = planned.facts.map((fact, index) => {
-    const { sourceDomain, streamId, factType } = fact;
-    return { ...appended[index], sourceDomain, streamId, factType, fingerprint: fingerprintOf(fact) };
-  });
-  // The append holds the streams until the commit, so each stream's rows are numbered in commit order.
-  await tx.query(
-    `insert into chaos.committed (fact_id, version, fact)
-     select fact ->> 'factId', (fact ->> 'version')::bigint, fact from json_array_elements($1::json) fact
-     on conflict do nothing`,
-    [JSON.stringify(rows)],
-  );
+  await recordCommits(tx, planned.facts, appended);
   if (planned.lingers) {
     note({ uncommitted: { tenantId: planned.tenantId, ...appended[0]! } });
     await sleep(LINGER_MS);

@@ -4,9 +4,7 @@ import { createRuntimeRole, migrate } from "factline";
 import pg from "pg";
 import { changeUrl, withClient } from "../../../lib/local/database-url.js";
 import { startPostgres } from "../../../lib/local/postgres-cluster.js";
-import type { Shape } from "../plan/cast.js";
-
-export type Part = "owner" | "ledger" | "consumer";
+import type { Part, Shape } from "../plan/cast.js";
 
 export interface Database {
   name: string;
@@ -16,6 +14,10 @@ export interface Database {
   pool: pg.Pool;
   /** A superuser who only looks. */
   observer: pg.Pool;
+}
+
+export interface Queryable {
+  query(text: string, values?: unknown[]): Promise<{ rows: any[] }>;
 }
 
 const SETTINGS = {
@@ -54,8 +56,11 @@ export async function startCluster() {
     },
   );
 
+  const clone = (name: string, from: string) =>
+    administer(`create database ${name} owner ${owner.name} template ${from}`);
+
   async function create(name: string): Promise<Database> {
-    await administer(`create database ${name} owner ${owner.name} template migrated`);
+    await clone(name, "migrated");
     const superuserUrl = changeUrl(postgres.superuserUrl, { database: name });
     const url = changeUrl(superuserUrl, login);
     return { name, url, pool: poolOf(url), observer: poolOf(superuserUrl + READ_ONLY) };
@@ -63,17 +68,25 @@ export async function startCluster() {
 
   return {
     postgres,
+    administer,
+    /** Makes a database that is the same as another, to which nobody may be connected. */
+    clone,
+    /** Reads a database that has no pool, as a superuser. */
+    read: <T>(database: string, work: (client: Queryable) => Promise<T>) =>
+      withClient(changeUrl(postgres.superuserUrl, { database }) + READ_ONLY, work),
     async createDatabases(shape: Shape): Promise<Record<Part, Database>> {
       const first = await create("owner");
-      if (shape === "one-database") return { owner: first, ledger: first, consumer: first };
-      const ledger = await create("ledger");
+      // In every shape some consumers have a database of their own, so that they can be ahead of the ledger.
+      const ledger = shape === "one-database" ? first : await create("ledger");
       return { owner: first, ledger, consumer: await create("consumer") };
     },
     async dropDatabases(databases: Record<Part, Database>): Promise<void> {
-      for (const { name, pool, observer } of new Set(Object.values(databases))) {
+      for (const { pool, observer } of new Set(Object.values(databases))) {
         void Promise.allSettled([pool.end(), observer.end()]);
-        await administer(`drop database ${name} with (force)`);
       }
+      // Their copies too.
+      const { rows } = await administer("select datname from pg_database where datname ~ '^(owner|ledger|consumer)'");
+      for (const { datname } of rows) await administer(`drop database ${datname} with (force)`);
     },
   };
 }

@@ -1,19 +1,11 @@
 import { createSigningKey, ledgerTrust } from "../../../lib/http/client/signing-key.js";
 import { LOCAL_AWS_ENVIRONMENT } from "../../../lib/local/local-aws.js";
-import type { Shape } from "../plan/cast.js";
-import type { Role } from "../worker/protocol.js";
-import type { Database, Part } from "./cluster.js";
-import { APP_ID } from "./operator.js";
+import { APP_ID, type Part, type Shape } from "../plan/cast.js";
+import { HOME, type Role } from "../worker/protocol.js";
+import type { Database } from "./cluster.js";
 import type { Sqs } from "./sqs.js";
 
-export const HOME: Record<Role, Part> = {
-  writer: "owner",
-  relay: "owner",
-  "ledger-relay": "ledger",
-  "ledger-api": "ledger",
-  inbox: "consumer",
-  sweep: "consumer",
-};
+const RELAY_OF: Record<Part, Role> = { owner: "relay", ledger: "ledger-relay", consumer: "consumer-relay" };
 
 interface Addresses {
   databases: Record<Part, Database>;
@@ -37,10 +29,10 @@ export async function environments(shape: Shape, { databases, sqs, wire, ledgerU
       NEON_WS_PROXY: wire,
       DATABASE_URL: urlOf(HOME[role]),
       FACT_POOL_SIZE: "4",
-      FACT_QUEUE_URL: sqs.urlOf("facts.fifo"),
+      FACT_QUEUE_URL: sqs.urlOf("consumer.fifo"),
       // A wake-up queue is named after the function that it wakes.
-      FACT_WAKE_QUEUE_URL: sqs.urlOf(inLedger ? "ledger-relay" : "relay"),
-      ...(shape === "ledger-database" && { DATABASE_URL_FACT: urlOf("ledger") }),
+      FACT_WAKE_QUEUE_URL: sqs.urlOf(RELAY_OF[HOME[role]]),
+      ...(shape !== "http" && databases[HOME[role]] !== databases.ledger && { DATABASE_URL_FACT: urlOf("ledger") }),
       ...(shape === "http" && !inLedger && { FACT_BASE_URL: ledgerUrl, FACT_SIGNING_KEY: signingKey }),
       ...(role === "ledger-api" && {
         ...ledgerTrust([publicKey]),

@@ -9,7 +9,7 @@ export interface FleetOptions {
   size: number;
   environment(worker: string): Record<string, string>;
   timeoutMs(): number;
-  cured(): number[];
+  cured(): string[];
   onNote(note: Note): void;
   onLog(line: string): void;
   /** A worker ended, and neither the harness nor a planted trouble ended it. */

@@ -1,5 +1,5 @@
 import type { Reference } from "../checker/history.js";
-import { CONSUMER_IDS } from "../plan/cast.js";
+import { STANDING_CONSUMERS } from "../plan/cast.js";
 import type { Random } from "../plan/random.js";
 
 export interface FactsBody {
@@ -36,7 +36,7 @@ export class Forger {
     const change = random.pick<Partial<FactsBody>>([
       { references: references.map(([factId, digest]) => [`${factId}?`, digest]) },
       { tenantId: random.pick([...this.tenants, "stranger"]) },
-      { consumerId: random.pick(CONSUMER_IDS.filter((consumerId) => consumerId !== "latecomer")) },
+      { consumerId: random.pick(STANDING_CONSUMERS) },
     ]);
     return this.facts({ ...real, references, ...change });
   }

@@ -12,7 +12,7 @@ const own = (statusCode: number): Response => ({ statusCode, body: '{"message":"
 
 /** Changes the payloads or cuts the body short. Either way the status stays 200. */
 function garble(body: string, changesPayload: boolean): string {
-  return changesPayload ? body.replaceAll('"serial":', '"serial":1') : body.slice(0, body.length >> 1);
+  return changesPayload ? body.replaceAll('"mark":"', '"mark":"x') : body.slice(0, body.length >> 1);
 }
 
 /** The gateway before the ledger's API. */
@@ -23,7 +23,7 @@ export function startLedgerFront(faults: Switchboard, api: () => Fleet) {
     if (refusing) return own(refusing.pick([400, 401, 403, 404, 409, 429, 500]));
     const response = (await api().invoke<Response>(event))?.result;
     if (!response || faults.strike("ledger-answer-lost")) return own(502);
-    const garbling = response.body?.includes('"serial":') && faults.strike("ledger-answer-garbled");
+    const garbling = response.body?.includes('"mark":') && faults.strike("ledger-answer-garbled");
     return garbling ? { ...response, body: garble(response.body!, garbling.chance(0.8)) } : response;
   });
 }

@@ -1,48 +1,82 @@
-import type { Committed, Delivery, FactKey, History, Receipt, Reference } from "../checker/history.js";
-import { CONSUMER_IDS, UNREGISTERED_TYPE } from "../plan/cast.js";
+import type { Committed, Delivery, FactKey, History, Marked, Receipt, Restore } from "../checker/history.js";
+import { idKey } from "../checker/keys.js";
+import { Timeline } from "../checker/timeline.js";
+import { type Part, type Service, SERVICES } from "../plan/cast.js";
 import type { PlannedFact, PlannedTransaction } from "../plan/workload.js";
-import type { Database, Part } from "./cluster.js";
+import type { Database, Queryable } from "./cluster.js";
 import type { Message } from "./fifo-queue.js";
 import type { FactsBody } from "./forger.js";
-import type { Operator } from "./operator.js";
-
-const keyOf = ({ tenantId, factId }: FactKey): string => `${tenantId}\t${factId}`;
+import { readRows, readState, type Rows } from "./rows.js";
 
 function deliveriesOf(body: string): Delivery[] {
   const { tenantId, consumerId, references = [] }: FactsBody = JSON.parse(body);
   return references.map(([factId]) => ({ tenantId, consumerId, factId }));
 }
 
-function plantedIn({ factType, payload: { trouble } }: PlannedFact): Committed["planted"] {
-  if (factType === UNREGISTERED_TYPE) return { as: "refusal" };
-  const as = trouble?.kind === "rejects" || trouble?.kind === "poison" ? "rejection" : "fault";
-  return trouble && { consumerId: trouble.consumerId, as };
+function marksOf({ tenantId, facts }: PlannedTransaction): Marked[] {
+  return facts.map(({ factId, payload }) => ({ tenantId, factId, mark: payload.mark }));
 }
 
-/** Gathers the history. It only ever reads the databases. */
+/** Gathers the history in memory, out of every restore's reach. It only ever reads the databases. */
 export class Recorder {
+  readonly restores: Restore[] = [];
+  readonly timeline = new Timeline(this.restores);
+  /** The operator adds to these. */
+  readonly actions: Pick<History, "consumers" | "skips" | "voided" | "erasures" | "revived" | "reconciledAt"> = {
+    consumers: [],
+    skips: [],
+    voided: [],
+    erasures: [],
+    revived: [],
+    reconciledAt: 0,
+  };
+  /** The consumers that have been deleted at some time. */
+  readonly deleted = new Set<string>();
   readonly #planned = new Map<string, PlannedFact>();
-  readonly #acknowledged: FactKey[] = [];
+  readonly #marks = new Set<string>();
+  readonly #acknowledged: Marked[][] = [];
+  readonly #refusedAppends: Marked[][] = [];
   readonly #sent = new Set<string>();
   readonly #receipts: Promise<Receipt[]>[] = [];
+  readonly #takenAway: Rows[] = [];
 
   constructor(
     private readonly databases: Record<Part, Database>,
     workload: PlannedTransaction[][],
   ) {
     for (const { tenantId, facts } of workload.flat()) {
-      for (const fact of facts) this.#planned.set(keyOf({ tenantId, factId: fact.factId }), fact);
+      for (const fact of facts) {
+        this.#planned.set(idKey({ tenantId, factId: fact.factId }), fact);
+        this.#marks.add(fact.payload.mark);
+      }
     }
   }
 
-  /** The serials of the facts whose trouble ends with the healing. */
-  curable(): number[] {
-    const payloads = [...this.#planned.values()].map((fact) => fact.payload);
-    return payloads.filter(({ trouble }) => trouble && trouble.kind !== "poison").map(({ serial }) => serial);
+  planned(fact: FactKey): PlannedFact | undefined {
+    return this.#planned.get(idKey(fact));
   }
 
-  toldOfCommit({ tenantId, facts }: PlannedTransaction): void {
-    for (const { factId } of facts) this.#acknowledged.push({ tenantId, factId });
+  isPlanned(mark: string): boolean {
+    return this.#marks.has(mark);
+  }
+
+  /** The marks of the facts whose trouble ends with the healing. */
+  curable(): string[] {
+    const payloads = [...this.#planned.values()].map((fact) => fact.payload);
+    return payloads.filter(({ trouble }) => trouble && trouble.kind !== "poison").map(({ mark }) => mark);
+  }
+
+  /** The writers' facts that restores took from the owner. */
+  undone(): Committed[] {
+    return this.#takenAway.flatMap((rows) => rows.committed).filter(({ mark }) => this.isPlanned(mark));
+  }
+
+  toldOfCommit(transaction: PlannedTransaction): void {
+    this.#acknowledged.push(marksOf(transaction));
+  }
+
+  toldOfConflict(transaction: PlannedTransaction): void {
+    this.#refusedAppends.push(marksOf(transaction));
   }
 
   accepted(body: string): void {
@@ -50,15 +84,15 @@ export class Recorder {
   }
 
   /** Looks at once, before catch-up can cover for it, whether the inbox knows the last fact of each message. */
-  acknowledged(messages: Message[]): void {
+  acknowledged(service: Service, messages: Message[]): void {
     const asked = messages
       .flatMap(({ forged, body }) => (forged ? [] : deliveriesOf(body).slice(-1)))
-      .map((delivery) => {
-        const { sourceDomain, streamId } = this.#planned.get(keyOf(delivery))!;
-        return { ...delivery, sourceDomain, streamId };
+      .flatMap((delivery) => {
+        const fact = this.planned(delivery);
+        return fact ? [{ ...delivery, sourceDomain: fact.sourceDomain, streamId: fact.streamId }] : [];
       });
-    if (asked.length === 0) return;
-    const looking = this.databases.consumer.observer.query<Receipt>({
+    if (asked.length === 0 || this.restores.length > 0) return;
+    const looking = this.databases[service].observer.query<Receipt>({
       name: "receipts",
       text: `select "tenantId", "consumerId", "factId", coalesce((
                select highest_version from factline.platform_client_fact_watermark
@@ -68,65 +102,49 @@ export class Recorder {
                ("tenantId" text, "consumerId" text, "factId" text, "sourceDomain" text, "streamId" text)`,
       values: [JSON.stringify(asked)],
     });
-    // While Postgres is down there is nothing to see.
     this.#receipts.push(
       looking.then(
-        ({ rows }) => rows,
+        // A restore rightly takes away what an inbox knew, and so does deleting its consumer.
+        ({ rows }) => rows.filter(({ consumerId }) => this.restores.length === 0 && !this.deleted.has(consumerId)),
+        // While Postgres is down there is nothing to see.
         () => [],
       ),
     );
   }
 
-  async history(operator: Operator, forged: Reference[]): Promise<History> {
-    const read = async (part: Part, text: string) => (await this.databases[part].observer.query(text)).rows;
-    const inLedger = await read(
-      "ledger",
-      `select tenant_id as "tenantId", fact_id as "factId", position::int, submission is null as tombstone from factline.platform_fact`,
-    );
-    const ledgerRows = new Map(inLedger.map((row) => [keyOf(row), row]));
-    const written = await read("owner", "select tenant_id, fact from chaos.committed order by turn");
-    const committed = written.map(({ tenant_id: tenantId, fact }): Committed => {
-      const key = keyOf({ tenantId, factId: fact.factId });
-      const position = ledgerRows.get(key)?.position ?? null;
-      return Object.assign(fact, { tenantId, position, planted: plantedIn(this.#planned.get(key)!) });
-    });
-    const erased = committed.filter(
-      (fact) =>
-        ledgerRows.get(keyOf(fact))?.tombstone &&
-        operator.erased.some((stream) =>
-          Object.entries(stream).every(([name, value]) => fact[name as keyof Committed] === value),
-        ),
-    );
-    const effects = await read("consumer", "select tenant_id, facts from chaos.effect order by turn");
+  /** Reads what a restore took away, from the database that it replaced. Gives how many rows that is. */
+  async keepTakenAway(replaced: Queryable, { database, copiedAt }: Restore): Promise<number> {
+    const rows = await readRows(replaced, database, copiedAt);
+    this.#takenAway.push(rows);
+    return rows.committed.length + rows.stored.length + rows.effects.length;
+  }
+
+  async history(): Promise<Omit<History, "forged" | "allClears">> {
+    const databases = [...new Set(Object.values(this.databases))];
+    const lasting = await Promise.all(databases.map(({ observer, name }) => readRows(observer, name, 0)));
+    const states = await Promise.all(SERVICES.map((service) => readState(this.databases[service].observer)));
+    const all = <Key extends keyof Rows>(key: Key) =>
+      [...this.#takenAway, ...lasting]
+        .flatMap((rows): { at: number }[] => rows[key])
+        .sort((a, b) => a.at - b.at) as Rows[Key];
 
     return {
-      committed,
-      acknowledged: this.#acknowledged,
-      effects: effects.flatMap(({ tenant_id: tenantId, facts }) =>
-        JSON.parse(facts).map((effect: object) => Object.assign(effect, { tenantId })),
-      ),
-      consumers: operator.consumers,
-      failures: (await read("consumer", "select failure from chaos.failure")).map((row) => row.failure),
-      refusals: (await read("owner", "select refusal from chaos.refusal")).map((row) => row.refusal),
-      deadLetters: await read(
-        "consumer",
-        `select tenant_id as "tenantId", consumer_id as "consumerId", fact_id as "factId", digest
-         from factline.platform_client_fact_dead_letter where dead_lettered_at is not null`,
-      ),
-      processed: await read(
-        "consumer",
-        `select tenant_id as "tenantId", consumer_id as "consumerId", fact_id as "factId", digest
-         from factline.platform_client_fact_processed`,
-      ),
-      forged,
+      ...this.actions,
+      restores: this.restores,
+      ledgerDatabase: this.databases.ledger.name,
+      committed: all("committed"),
+      stored: all("stored"),
+      effects: all("effects"),
+      snapshots: all("snapshots"),
+      failures: all("failures"),
+      refusals: all("refusals"),
+      deadLetters: states.flatMap((state) => state.deadLetters),
+      processed: states.flatMap((state) => state.processed),
+      inOutbox: states.flatMap((state) => state.inOutbox),
+      acknowledged: this.#acknowledged.flat(),
+      refusedAppends: this.#refusedAppends,
       sent: [...this.#sent].flatMap(deliveriesOf),
       receipts: (await Promise.all(this.#receipts)).flat(),
-      skipped: [
-        ...operator.skipped,
-        ...erased.flatMap(({ tenantId, factId }) =>
-          CONSUMER_IDS.map((consumerId) => ({ tenantId, factId, consumerId })),
-        ),
-      ],
     };
   }
 }

@@ -1,27 +1,34 @@
 -- The harness's own tables. A row's tenant is its transaction's, whatever the fact says.
 create schema chaos;
 
+-- A row's time says which restore takes it away.
+create domain chaos.time as float8 not null default extract(epoch from clock_timestamp()) * 1000;
+
 create table chaos.committed (
   turn bigint generated always as identity,
   tenant_id text not null default current_setting('app.current_tenant_id'),
-  fact_id text not null,
+  at chaos.time,
+  mark text not null,
   version bigint not null,
   fact json not null,
-  primary key (tenant_id, fact_id, version)
+  primary key (tenant_id, mark, version)
 );
 
 create table chaos.effect (
   turn bigint generated always as identity primary key,
   tenant_id text not null default current_setting('app.current_tenant_id'),
+  at chaos.time,
   facts text not null
 );
 alter table chaos.effect alter column facts set storage external;
 
+create table chaos.snapshot (at chaos.time, snapshot json not null);
+
 create table chaos.deferred (id bigint unique deferrable initially deferred);
 
 -- The product clears a failure once it is over, so triggers keep a copy of each. They change nothing.
-create table chaos.failure (failure json not null);
-create table chaos.refusal (refusal json not null);
+create table chaos.failure (failure json not null, at chaos.time);
+create table chaos.refusal (refusal json not null, at chaos.time);
 
 create function chaos.keep_failure() returns trigger language plpgsql as $$
 begin

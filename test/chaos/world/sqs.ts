@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { listen } from "../../http/gateway.js";
+import type { Service } from "../plan/cast.js";
 import { FifoQueue } from "./fifo-queue.js";
 import type { Forger } from "./forger.js";
 import type { Switchboard } from "./switchboard.js";
@@ -15,7 +16,7 @@ interface Entry {
 
 /** The queue's clock runs fast: a second of visibility time-out passes in this time. */
 export const SECOND_MS = 40;
-export const FACT_QUEUE_ARN = "arn:aws:sqs:us-east-1:000000000000:facts.fifo";
+export const arnOf = (service: Service): string => `arn:aws:sqs:us-east-1:000000000000:${service}.fifo`;
 
 export interface SqsOptions {
   faults: Switchboard;
@@ -24,13 +25,16 @@ export interface SqsOptions {
   onAccepted(body: string): void;
 }
 
-/** Speaks SQS's protocol to the AWS SDK, for the fact queue and any number of wake-up queues, and misbehaves on demand. */
+/** Speaks SQS's protocol to the AWS SDK, for each service's fact queue and any number of wake-up queues, and misbehaves on demand. */
 export async function startSqs({ faults, forger, onAccepted }: SqsOptions) {
-  const facts = new FifoQueue();
+  const queues: Record<Service, FifoQueue> = { owner: new FifoQueue(), consumer: new FifoQueue() };
   /** The names of the wake-up queues that hold a message. */
   const wakeUps = new Set<string>();
 
-  function store({ MessageGroupId: groupId, MessageBody: body, MessageDeduplicationId }: Entry): void {
+  function store(
+    facts: FifoQueue,
+    { MessageGroupId: groupId, MessageBody: body, MessageDeduplicationId }: Entry,
+  ): void {
     if (facts.isRepeat(MessageDeduplicationId)) return;
     onAccepted(body);
     if (faults.isOut("queue-loses-everything") || faults.strike("message-lost")) return;
@@ -49,7 +53,7 @@ export async function startSqs({ faults, forger, onAccepted }: SqsOptions) {
 
   function send(queueUrl: string, entry: Entry): object {
     const name = queueUrl.split("/").at(-1)!;
-    if (name.endsWith(".fifo")) store(entry);
+    if (name.endsWith(".fifo")) store(queues[name.replace(".fifo", "") as Service], entry);
     else if (!faults.strike("wake-up-lost")) wakeUps.add(name);
     const MD5OfMessageBody = createHash("md5").update(entry.MessageBody).digest("hex");
     return { Id: entry.Id, MessageId: randomUUID(), MD5OfMessageBody };
@@ -66,7 +70,9 @@ export async function startSqs({ faults, forger, onAccepted }: SqsOptions) {
       };
     },
     ChangeMessageVisibilityBatch({ Entries }) {
-      for (const entry of Entries) facts.show(entry.ReceiptHandle, entry.VisibilityTimeout * SECOND_MS);
+      for (const facts of Object.values(queues)) {
+        for (const entry of Entries) facts.show(entry.ReceiptHandle, entry.VisibilityTimeout * SECOND_MS);
+      }
       return { Successful: Entries.map(({ Id }: Entry) => ({ Id })), Failed: [] };
     },
   };
@@ -84,7 +90,8 @@ export async function startSqs({ faults, forger, onAccepted }: SqsOptions) {
   }
 
   const { url, close } = await listen(serve);
-  return { facts, wakeUps, endpoint: url, urlOf: (name: string) => `${url}/000000000000/${name}`, close };
+  const queued = (): number => queues.owner.messages.length + queues.consumer.messages.length;
+  return { queues, queued, wakeUps, endpoint: url, urlOf: (name: string) => `${url}/000000000000/${name}`, close };
 }
 
 export type Sqs = Awaited<ReturnType<typeof startSqs>>;

@@ -1,14 +1,14 @@
 import type { SQSBatchResponse } from "aws-lambda";
 import type { FifoQueue, Message } from "./fifo-queue.js";
 import type { Fleet } from "./fleet.js";
-import { FACT_QUEUE_ARN, SECOND_MS } from "./sqs.js";
+import { SECOND_MS } from "./sqs.js";
 import type { Switchboard } from "./switchboard.js";
 
 const VISIBILITY_MS = 4 * SECOND_MS;
 
-function recordOf({ id, body, groupId, receives }: Message): object {
+function recordOf({ id, body, groupId, receives }: Message, eventSourceARN: string): object {
   const attributes = { MessageGroupId: groupId, ApproximateReceiveCount: String(receives) };
-  return { messageId: id, receiptHandle: id, body, attributes, eventSource: "aws:sqs", eventSourceARN: FACT_QUEUE_ARN };
+  return { messageId: id, receiptHandle: id, body, attributes, eventSource: "aws:sqs", eventSourceARN };
 }
 
 /** The rival then has later facts of the same streams, and must not undo what the first worker does. */
@@ -26,6 +26,7 @@ export class InboxTrigger {
 
   constructor(
     private readonly queue: FifoQueue,
+    private readonly arn: string,
     private readonly inbox: Fleet,
     private readonly faults: Switchboard,
     private readonly onAcknowledged: (messages: Message[]) => void,
@@ -34,20 +35,25 @@ export class InboxTrigger {
   poll(): void {
     while (this.inbox.idle > 0) {
       // A race needs both workers at the start.
-      if (this.faults.isArmed("workers-race") && this.inbox.idle < 2) return;
+      const canRace = this.inbox.options.size > 1;
+      if (canRace && this.faults.isArmed("workers-race") && this.inbox.idle < 2) return;
       const batch = this.queue.receive();
       if (batch.length === 0) return;
-      const race = this.faults.strike("workers-race");
+      const race = canRace && this.faults.strike("workers-race");
       void this.#deliver(batch);
-      if (race) void this.inbox.invoke({ Records: (race.chance(0.5) ? batch : batch.map(laterHalf)).map(recordOf) });
+      if (race) void this.#invoke(race.chance(0.5) ? batch : batch.map(laterHalf));
     }
+  }
+
+  #invoke(batch: Message[]) {
+    return this.inbox.invoke<SQSBatchResponse | null>({ Records: batch.map((message) => recordOf(message, this.arn)) });
   }
 
   async #deliver(batch: Message[]): Promise<void> {
     const { queue, faults } = this;
     // So they can be received again while the first is at work on them.
     if (faults.strike("visibility-expires")) for (const { id } of batch) queue.show(id, 0);
-    const answer = await this.inbox.invoke<SQSBatchResponse | null>({ Records: batch.map(recordOf) });
+    const answer = await this.#invoke(batch);
     const failed = new Set(answer?.result?.batchItemFailures?.map((failure) => failure.itemIdentifier));
     const acknowledged = answer ? batch.filter(({ id }) => !failed.has(id)) : [];
     if (acknowledged.length) {

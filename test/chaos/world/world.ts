@@ -1,15 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Anomaly } from "../checker/history.js";
-import type { Shape } from "../plan/cast.js";
+import { Desk } from "../operator/desk.js";
+import { Registrar } from "../operator/registrar.js";
+import type { Part, Shape } from "../plan/cast.js";
 import type { Random } from "../plan/random.js";
 import type { Note, Role } from "../worker/protocol.js";
-import type { Cluster, Database, Part } from "./cluster.js";
+import { Backups } from "./backups.js";
+import type { Cluster, Database } from "./cluster.js";
 import { environments } from "./environment.js";
 import { Fleet } from "./fleet.js";
 import { Forger } from "./forger.js";
 import { startLedgerFront } from "./ledger-front.js";
-import { Operator } from "./operator.js";
 import type { Recorder } from "./recorder.js";
-import { type Sqs, startSqs } from "./sqs.js";
+import { arnOf, type Sqs, startSqs } from "./sqs.js";
 import { Switchboard, Tally } from "./switchboard.js";
 import { InboxTrigger } from "./trigger.js";
 import { Wire } from "./wire.js";
@@ -24,7 +27,17 @@ export interface WorldOptions {
   random: Random;
 }
 
-const SANDBOXES: Record<Role, number> = { writer: 1, relay: 2, inbox: 2, sweep: 2, "ledger-relay": 1, "ledger-api": 2 };
+const SANDBOXES: Record<Role, number> = {
+  writer: 1,
+  relay: 2,
+  inbox: 2,
+  sweep: 2,
+  "ledger-relay": 1,
+  "ledger-api": 2,
+  "owner-inbox": 1,
+  "owner-sweep": 1,
+  "consumer-relay": 1,
+};
 const TIMEOUT_MS = 30_000;
 const POLL_MS = 5;
 
@@ -35,26 +48,30 @@ export function rolesOf(shape: Shape): Role[] {
 /** One deployment of the product, and everything around it that can go wrong. */
 export class World {
   readonly faults = new Switchboard();
-  /** What the handlers logged as warnings and errors. */
+  /** What the handlers logged as warnings and errors, and what reconciling listed. */
   readonly log = new Tally();
   readonly anomalies: Anomaly[] = [];
   readonly fleets = new Map<Role, Fleet>();
   readonly forger: Forger;
-  readonly operator: Operator;
+  readonly desk: Desk;
+  readonly backups: Backups;
   readonly wire: Wire;
   sqs!: Sqs;
-  trigger!: InboxTrigger;
-  /** Settles once every restart that has been asked for is over. */
+  registrar!: Registrar;
+  triggers: InboxTrigger[] = [];
+  /** Settles once every restart, copy and restore that has been asked for is over. */
   postgresIsUp: Promise<unknown> = Promise.resolve();
   readonly #strikes = new Tally();
-  readonly #cured: number[] = [];
-  readonly #troubled: number[];
+  readonly #cured: string[] = [];
+  readonly #troubled: string[];
+  #still = false;
   readonly #closers: (() => unknown)[] = [];
 
   constructor(readonly options: WorldOptions) {
     this.#troubled = options.recorder.curable();
     this.forger = new Forger(options.tenants);
-    this.operator = new Operator(options.databases, () => this.postgresIsUp);
+    this.desk = new Desk(options.databases, options.recorder, this.log, () => this.postgresIsUp);
+    this.backups = new Backups(options.cluster, options.recorder);
     this.wire = new Wire({
       port: options.cluster.postgres.port,
       isAway: (database) => this.faults.isOut(`${database}-database-away`),
@@ -65,10 +82,11 @@ export class World {
   async start(): Promise<void> {
     const { faults, forger, options } = this;
     const { shape, databases, recorder } = options;
-    await this.operator.setUp();
     const sqs = (this.sqs = await startSqs({ faults, forger, onAccepted: (body) => recorder.accepted(body) }));
     const front = await startLedgerFront(faults, () => this.fleet("ledger-api"));
     this.#closers.push(sqs.close, front.close);
+    this.registrar = new Registrar(this.desk, sqs.urlOf("owner.fifo"));
+    await this.registrar.deploy();
     const wire = await this.wire.address();
     const environmentOf = await environments(shape, { databases, sqs, wire, ledgerUrl: front.baseUrl });
     const batchSize = String(options.random.pick([200, 500, 1000]));
@@ -88,7 +106,17 @@ export class World {
       this.fleets.set(role, fleet);
       this.#closers.unshift(() => fleet.stop());
     }
-    this.trigger = new InboxTrigger(sqs.facts, this.fleet("inbox"), faults, (batch) => recorder.acknowledged(batch));
+    this.triggers = (
+      [
+        ["consumer", "inbox"],
+        ["owner", "owner-inbox"],
+      ] as const
+    ).map(
+      ([service, role]) =>
+        new InboxTrigger(sqs.queues[service], arnOf(service), this.fleet(role), faults, (batch) =>
+          recorder.acknowledged(service, batch),
+        ),
+    );
     const polling = setInterval(() => this.#poll(), POLL_MS);
     this.#closers.unshift(() => clearInterval(polling));
   }
@@ -102,13 +130,33 @@ export class World {
     await this.fleets.get(role)?.invoke({ source: "aws.events", "detail-type": "Scheduled Event", detail: {} });
   }
 
+  /** Runs work that takes Postgres or a database down, after any other such work. */
+  takeDown<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.postgresIsUp.then(work);
+    this.postgresIsUp = result.catch(() => {});
+    return result;
+  }
+
+  /** Looks at the world while no function runs. */
+  async whileStill<T>(look: () => Promise<T>): Promise<T> {
+    this.#still = true;
+    while ([...this.fleets.values()].some((fleet) => fleet.load > 0)) await sleep(POLL_MS);
+    return look().finally(() => (this.#still = false));
+  }
+
+  /** Ends a fact's planted trouble early. */
+  cure(mark: string): void {
+    this.#cured.push(mark);
+  }
+
   async close(): Promise<void> {
     for (const close of this.#closers.splice(0)) await close();
     await this.postgresIsUp;
   }
 
   #poll(): void {
-    this.trigger.poll();
+    if (this.#still) return;
+    for (const trigger of this.triggers) trigger.poll();
     for (const name of this.sqs.wakeUps) {
       const relay = this.fleet(name as Role);
       if (relay.idle === 0) continue;
@@ -119,16 +167,16 @@ export class World {
 
   #hear(note: Note): void {
     if ("trouble" in note) {
-      const { trouble, serial } = note;
+      const { trouble, mark } = note;
       // A troubled fact counts once, however often it fails.
-      if (!this.#strikes.has(String(serial))) this.faults.fired.add(`apply-${trouble.kind}`);
-      this.#strikes.add(String(serial));
-      if (trouble.kind !== "poison" && this.#strikes.get(String(serial)) === trouble.times) this.#cured.push(serial);
+      if (!this.#strikes.has(mark)) this.faults.fired.add(`apply-${trouble.kind}`);
+      this.#strikes.add(mark);
+      if (trouble.kind !== "poison" && this.#strikes.get(mark) === trouble.times) this.cure(mark);
     } else if (this.faults.strike("reference-comes-early")) {
       const { tenantId, factId, digest } = note.uncommitted;
       const body = this.forger.facts({ tenantId, consumerId: "everything", references: [[factId, digest]] });
       // Often enough to make a dead letter of it.
-      for (const group of ["a", "b", "c"]) this.sqs.facts.put(group, body, { forged: true });
+      for (const group of ["a", "b", "c"]) this.sqs.queues.consumer.put(group, body, { forged: true });
     }
   }
 }
