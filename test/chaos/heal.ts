@@ -20,7 +20,12 @@ export interface Healing {
 
 /** The history so far, with what the product says of it. No function may be running. */
 export async function observe(world: World, said: AllClear[] = []): Promise<History> {
-  const allClears = [...said, ...(await askAllClears(world))];
+  const answers = await askAllClears(world).catch((error) => {
+    world.anomalies.push({ kind: "action-failed", detail: `asking for status: ${error}` });
+    return [];
+  });
+  const allClears = [...said, ...answers];
+  for (const { by } of allClears) world.log.add(`all is well, says ${by}`);
   return { ...(await world.options.recorder.history()), forged: world.forger.forged, allClears };
 }
 

@@ -28,7 +28,7 @@ const { seed, seeds, jobs, verbose, ...options } = new Command("npm run chaos --
   .option("--restores <n>", "restores, a seed (default: by seed)", whole(0, 2))
   .option("--tenants <n>", "tenants", whole(1, 1000), 3)
   .option("--jobs <n>", "seeds at once, each with its own Postgres", whole(1, 64), 1)
-  .option("--verbose", "also count what the handlers logged and reconcile listed", false)
+  .option("--verbose", "also count what the handlers logged and the operator was told", false)
   .parse()
   .opts<
     Record<"seed" | "facts" | "faults" | "tenants" | "jobs", number> & {

@@ -68,13 +68,15 @@ async function run(cluster: Cluster, bundle: string, options: RunOptions): Promi
     const healed = performance.now();
     world.faults.heal();
     world.wire.traps = [];
-    const { left, anomalies: unattended, allClears } = await heal(world);
+    const failed = (error: unknown) =>
+      void world.anomalies.push({ kind: "action-failed", detail: `healing: ${error}` });
+    const healing = await heal(world).catch(failed);
     const seconds = { storm: (healed - began) / 1000, healing: (performance.now() - healed) / 1000 };
-    const history = await world.whileStill(() => observe(world, allClears));
+    const history = await world.whileStill(() => observe(world, healing?.allClears));
     await world.close();
 
-    const stuck = left ? [{ kind: "stuck", detail: left }] : [];
-    const anomalies = [...world.anomalies, ...unattended, ...stuck, ...check(history)];
+    const stuck = healing?.left ? [{ kind: "stuck", detail: healing.left }] : [];
+    const anomalies = [...world.anomalies, ...(healing?.anomalies ?? []), ...stuck, ...check(history)];
     const { committed, effects } = history;
     return {
       seed,

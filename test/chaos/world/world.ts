@@ -48,7 +48,7 @@ export function rolesOf(shape: Shape): Role[] {
 /** One deployment of the product, and everything around it that can go wrong. */
 export class World {
   readonly faults = new Switchboard();
-  /** What the handlers logged as warnings and errors, and what reconciling listed. */
+  /** What the handlers logged as warnings and errors, and what the operator was told. */
   readonly log = new Tally();
   readonly anomalies: Anomaly[] = [];
   readonly fleets = new Map<Role, Fleet>();
