@@ -4,6 +4,7 @@ import { converge } from "./converge.js";
 import { askAllClears, callsForReconcile } from "./operator/all-clears.js";
 import { reconcile } from "./operator/reconcile.js";
 import { CONSUMER_IDS } from "./plan/cast.js";
+import { leftovers } from "./world/leftovers.js";
 import type { World } from "./world/world.js";
 
 /** Rounds in a row without progress, after which the operator reconciles, and after which the run is stuck. */
@@ -56,5 +57,6 @@ export async function heal(world: World): Promise<Healing> {
       }
     }
   }
-  return { ...healing, left: await settle(world, PATIENCE.run) };
+  const left = await settle(world, PATIENCE.run);
+  return { ...healing, left: left && [left, ...(await leftovers(world))].join("\n      ") };
 }

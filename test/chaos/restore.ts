@@ -6,6 +6,8 @@ import type { PlannedRestore } from "./plan/restores.js";
 import type { World } from "./world/world.js";
 
 const BETWEEN_COPIES_MS = 100;
+const FLOW_WAIT_MS = 2000;
+const FEW_MESSAGES = 10;
 const LAGGARDS: ConsumerId[] = ["everything", "everything", "invoicer", "bookkeeper"];
 
 function databasesOf({ options }: World, { parts }: PlannedRestore): string[] {
@@ -35,8 +37,18 @@ async function circumstances({ desk, registrar }: World): Promise<string[]> {
   return Object.entries(found).flatMap(([kind, holds]) => (holds ? [kind] : []));
 }
 
+/** Other faults can hold the facts back for several steps, and then no part would be ahead of a restored one. */
+async function letFactsFlow(world: World): Promise<void> {
+  const until = performance.now() + FLOW_WAIT_MS;
+  for (const role of ["relay", "ledger-relay", "consumer-relay"] as const) {
+    await Promise.race([world.tick(role), sleep(Math.max(0, until - performance.now()))]);
+    while (world.sqs.queued() > FEW_MESSAGES && performance.now() < until) await sleep(10);
+  }
+}
+
 async function restore(world: World, planned: PlannedRestore): Promise<void> {
   const databases = databasesOf(world, planned);
+  if (planned.afterFlow) await letFactsFlow(world);
   const met = await circumstances(world);
   if (!(await world.takeDown(() => world.backups.restore(databases)))) return;
   const parts = Object.entries(world.options.databases).filter(([, { name }]) => databases.includes(name));

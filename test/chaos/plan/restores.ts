@@ -16,6 +16,8 @@ export interface PlannedRestore {
   circumstance: keyof typeof CIRCUMSTANCES;
   /** One past the last step is after all writes, so that only the schedules can notice it. */
   step: number;
+  /** It waits a little for the facts so far to reach the consumers. */
+  afterFlow: boolean;
   /** Without one, nobody reconciles unless the healed system asks for it or does not converge. */
   reconcileStep?: number;
 }
@@ -41,6 +43,7 @@ export function planRestores(seed: number, size: { steps: number; restores?: num
       fromStep,
       circumstance: random.weighted(CIRCUMSTANCES),
       step,
+      afterFlow: new Random(seed, "flow", step).chance(0.75),
       reconcileStep: delay === undefined ? undefined : Math.min(step + delay, size.steps),
     });
   }
