@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { mendOutbox, retryRejected } from "./operator/failures.js";
+import { mendOutbox, retryLongDeferred, retryRejected } from "./operator/failures.js";
 import { clearIdConflicts } from "./operator/reconcile.js";
 import { type Part, SERVICES } from "./plan/cast.js";
 import { SCHEDULED } from "./worker/protocol.js";
@@ -44,7 +44,7 @@ const MEASURES: [Part, string][] = [
 async function round(world: World): Promise<void> {
   const { desk, triggers, sqs } = world;
   await Promise.all([mendOutbox(world), retryRejected(desk)]);
-  if (desk.recorder.restores.length > 0) await clearIdConflicts(desk);
+  if (desk.recorder.restores.length > 0) await clearIdConflicts(desk).then(() => retryLongDeferred(desk));
   await Promise.all(SCHEDULED.map((role) => world.tick(role)));
   const finished = (): number => triggers.reduce((sum, trigger) => sum + trigger.finished, 0);
   const enough = finished() + 15;

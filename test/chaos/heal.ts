@@ -8,7 +8,7 @@ import { leftovers } from "./world/leftovers.js";
 import type { World } from "./world/world.js";
 
 /** Rounds in a row without progress, after which the operator reconciles, and after which the run is stuck. */
-const PATIENCE = { operator: 6, run: 40 };
+const PATIENCE = { operator: 4, run: 40 };
 const MOST_RECONCILES = 3;
 
 export interface Healing {

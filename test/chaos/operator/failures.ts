@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery, FactKey } from "../checker/history.js";
 import { type ConsumerId, CONSUMERS, type Service, SERVICES } from "../plan/cast.js";
 import type { Random } from "../plan/random.js";
+import { TIMES } from "../worker/protocol.js";
 import type { World } from "../world/world.js";
 import { BY, type Desk } from "./desk.js";
 
@@ -83,6 +84,26 @@ export async function mendOutbox({ desk, registrar }: World): Promise<number> {
   await registrar.addLateType();
   const filter = { side: "outbox", code: "FACT_TYPE_NOT_REGISTERED", state: "dead" } as const;
   return (await desk.insist(() => desk.admin("owner", "owner").failures.retry(filter, BY))).affected;
+}
+
+/**
+ * Reconciling and requeueing offer facts with the default back-off of up to five minutes, which no option shortens.
+ * This retries the facts that they deferred, in place of that wait.
+ */
+export async function retryLongDeferred(desk: Desk): Promise<void> {
+  for (const service of SERVICES) {
+    const causes = await desk.look<{ tenantId: string; code: string }>(
+      service,
+      `select distinct tenant_id as "tenantId", last_error_code as code from factline.platform_client_fact_outbox
+       where exported_at is null and dead_lettered_at is null and next_attempt_at > clock_timestamp() + $1 * interval '1 ms'`,
+      [TIMES.longestBackoffMs],
+    );
+    for (const cause of causes) {
+      const filter = { ...cause, side: "outbox", state: "retrying" } as const;
+      await desk.insist(() => desk.admin(service, service).failures.retry(filter, BY));
+      desk.log.add(`operator: retried ${cause.code}`);
+    }
+  }
 }
 
 export function outboxDeadLetters(desk: Desk, service: Service, code: string): Promise<FactKey[]> {

@@ -108,7 +108,7 @@ export class Registrar {
     await sleep(afterMs);
     await desk.insist(async () => {
       const registered = await desk.ledger.register({ consumers: [entry] }).catch(allow("CONSUMER_DELETED"));
-      if (!registered) await (consumers as any).restore(consumerId, BY);
+      if (!registered) await consumers.restore(consumerId, BY);
     });
   }
 

@@ -23,7 +23,10 @@ const runtime = createRuntime({
 });
 const batchSize = Number(process.env.CHAOS_BATCH_SIZE);
 const { leaseMs, checkpointIdleMs } = TIMES;
-const relay = () => createRelayHandler({ runtime, backoff, batchSize, leaseMs, checkpointIdleMs });
+/** It grows, or a relay would never come to the end of the thousands of facts that a restore holds back. */
+const relayBackoff = (attempts: number): number =>
+  Math.min(TIMES.backoffMs * 2 ** (attempts - 1), TIMES.longestBackoffMs);
+const relay = () => createRelayHandler({ runtime, backoff: relayBackoff, batchSize, leaseMs, checkpointIdleMs });
 
 const FACTORIES: Record<Role, () => (event: any, context: any) => Promise<unknown>> = {
   writer: () => createWriter(runtime),

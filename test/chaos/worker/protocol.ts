@@ -1,7 +1,13 @@
 import type { Part, Trouble } from "../plan/cast.js";
 
 /** The short times that the handlers get through their options. */
-export const TIMES = { leaseMs: 400, applyTimeoutMs: 700, backoffMs: 40, checkpointIdleMs: 1000 };
+export const TIMES = {
+  leaseMs: 400,
+  applyTimeoutMs: 700,
+  backoffMs: 40,
+  longestBackoffMs: 1500,
+  checkpointIdleMs: 1000,
+};
 
 /** Each function, and the part in whose database it runs. */
 export const HOME = {

@@ -7,7 +7,7 @@ const EXAMPLES = 4;
 const QUERIES = {
   outbox: `
     select distinct on (tenant_id, stream_id) tenant_id, stream_id, fact_id, previous_version, version, last_error_code,
-      dead_lettered_at is not null as dead
+      dead_lettered_at is not null as dead, round(extract(epoch from next_attempt_at - now()))::int as due_in_s
     from factline.platform_client_fact_outbox where exported_at is null order by tenant_id, stream_id, version`,
   failure: `
     select tenant_id, consumer_id, stream_id, fact_id, version, last_error_code, skip, dead_lettered_at is not null as dead

@@ -39,6 +39,8 @@ const SANDBOXES: Record<Role, number> = {
   "consumer-relay": 1,
 };
 const TIMEOUT_MS = 30_000;
+/** A relay keeps 8 s in reserve. One that goes round and round a restore's held facts then stops after 2 s. */
+const RELAY_TIMEOUT_MS = 10_000;
 const POLL_MS = 5;
 
 export function rolesOf(shape: Shape): Role[] {
@@ -97,7 +99,9 @@ export class World {
         role,
         size: SANDBOXES[role],
         environment: (worker) => ({ ...environmentOf(role, worker), CHAOS_BATCH_SIZE: batchSize }),
-        timeoutMs: () => (role === "writer" ? undefined : faults.strike("deadline-near")?.int(20, 400)) ?? TIMEOUT_MS,
+        timeoutMs: () =>
+          (role === "writer" ? undefined : faults.strike("deadline-near")?.int(20, 400)) ??
+          (role.endsWith("relay") ? RELAY_TIMEOUT_MS : TIMEOUT_MS),
         cured: () => (faults.healed ? this.#troubled : this.#cured),
         onNote: (note) => this.#hear(note),
         onLog: (line) => this.log.add(`${role}: ${line}`),
