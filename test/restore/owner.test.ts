@@ -114,3 +114,12 @@ test.for([
   await world.flow(["c"]);
   expect(await world.applied()).toEqual(["a", "old 2", "old 3", "b", "c"]);
 });
+
+test("voiding the fact in conflict lets those behind it go on at once", async () => {
+  const world = await restoredOwner();
+  await world.append([{ factId: "b", version: 3 }, "c"]);
+  await world.owner.relay({ publisher: world.hub.ledger.publisher("acme"), backoff: () => 60_000 });
+  await world.admin.failures.void({ factId: "b" }, OPERATOR);
+  await world.flow(["d"]);
+  expect(await world.applied()).toEqual(["a", "old 2", "old 3", "c", "d"]);
+});

@@ -1,9 +1,9 @@
 import type { LedgerPublisher } from "../../fact/publisher.js";
 import { changeAudited, type Order, type Selection } from "../../postgres/operator-sql.js";
-import { run, type TenantScope } from "../../postgres/run.js";
+import { run, runAlone, type TenantScope } from "../../postgres/run.js";
 import { list, sql } from "../../postgres/sql.js";
 import { outboxRows, voidedFactOf } from "../rows.js";
-import { deadLetters } from "./failures.js";
+import { deadLetters, WAITING } from "./failures.js";
 
 /** Gives up dead letters for good, and gives how many. If it is interrupted, run it again. */
 export async function voidDeadLetters(
@@ -29,5 +29,11 @@ export async function voidDeadLetters(
     );
     total += voided.length;
   }
+  // The facts that were held behind these go on now, and in the order of their appends.
+  await runAlone(
+    scope,
+    sql`update factline.platform_client_fact_outbox set next_attempt_at = least(created_at, now())
+        where tenant_id = ${scope.tenantId} and ${WAITING} and last_error_code = 'STREAM_HELD'`,
+  );
   return total;
 }
