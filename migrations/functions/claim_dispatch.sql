@@ -15,11 +15,9 @@ begin
     where s.tenant_id = p_tenant and s.head - s.dispatched > 0 and s.next_dispatch_at <= clock_timestamp() and not s.paused
       -- Those who have waited longest, or a busy tenant would serve the same few in every turn.
       and s.consumer_id = any (array(
-        select consumer_id from (
-          -- By key: the index on next_dispatch_at would read every tenant's.
-          select consumer_id, next_dispatch_at from factline.platform_fact_subscription join factline.platform_fact_consumer using (consumer_id)
-          where tenant_id = p_tenant and head - dispatched > 0 and active and not paused offset 0
-        ) behind
+        select consumer_id from factline.platform_fact_subscription join factline.platform_fact_consumer using (consumer_id)
+        -- By key: the index on next_dispatch_at would read every tenant's.
+        where tenant_id = p_tenant and head - dispatched > 0 and active and not paused
         order by next_dispatch_at limit p_limit))
     order by s.consumer_id for no key update of s
   loop

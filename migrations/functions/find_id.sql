@@ -3,7 +3,7 @@
 create or replace function factline.find_id(p_part text, p_tenants text[], p_id text)
 returns table (tenant_id text, source_domain text)
 language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set enable_sort = off
 as $$
 #variable_conflict use_column
 declare
@@ -57,7 +57,6 @@ begin
           union all
           select source_domain from factline.platform_client_fact_watermark
           where tenant_id = v_tenant and consumer_id = consumer and source_domain = inboxes.domain and stream_id = p_id
-          offset 0
         ) found;
     end case;
   end loop;

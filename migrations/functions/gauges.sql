@@ -18,7 +18,7 @@ begin
     from factline.subscription_counts() where not paused
   ), inbox as (
     select min(since) as blocked from factline.blocked_counts() b
-    where not exists (select from factline.platform_fact_consumer where consumer_id = b.consumer_id collate "C" and not active offset 0)
+    where not exists (select from factline.platform_fact_consumer where consumer_id = b.consumer_id collate "C" and not active)
       and not exists (select from factline.platform_fact_subscription
         where tenant_id = b.tenant_id collate "C" and consumer_id = b.consumer_id collate "C" and paused offset 0)
   )

@@ -37,31 +37,32 @@ begin
       where not exists (select from factline.platform_fact_type where source_domain = domain and fact_type = type offset 0));
   end if;
 
+  -- A verdict takes two probes, and is used twice.
+  with judged as materialized (
+    select coalesce(
+      (select case when digest = f.digest and source_domain = f.domain then position::text else 'FACT_ID_CONFLICT' end
+        from factline.platform_fact where tenant_id = p_tenant and fact_id = f.id),
+      case
+        when not v_registered then 'TENANT_NOT_REGISTERED'
+        when f.domain || chr(9) || f.type = any (v_unregistered) then 'FACT_TYPE_NOT_REGISTERED'
+        -- Stored ranges do not overlap one another, so only the first one to end above this one's start can reach it.
+        when f.version > (
+          select previous_version from factline.platform_fact
+          where tenant_id = p_tenant and source_domain = f.domain and stream_id = f.stream
+            and version > f.previous and version > 0
+          order by version limit 1
+        ) then 'STREAM_VERSION_CONFLICT'
+      end) as verdict
+    from unnest(p_facts, p_digests, p_domains, p_streams, p_types, p_previous, p_versions)
+      f (id, digest, domain, stream, type, previous, version)
+  )
   select array_agg(position), max(position), string_agg(coalesce(verdict, position::text), chr(10))
   into v_positions, v_end, v_answers
   from (
     select verdict,
       case when verdict is null then v_start + count(*) filter (where verdict is null) over (rows unbounded preceding) end
         as position
-    from (
-      select coalesce(
-        (select case when digest = f.digest and source_domain = f.domain then position::text else 'FACT_ID_CONFLICT' end
-          from factline.platform_fact where tenant_id = p_tenant and fact_id = f.id),
-        case
-          when not v_registered then 'TENANT_NOT_REGISTERED'
-          when f.domain || chr(9) || f.type = any (v_unregistered) then 'FACT_TYPE_NOT_REGISTERED'
-          -- Stored ranges do not overlap one another, so only the first one to end above this one's start can reach it.
-          when f.version > (
-            select previous_version from factline.platform_fact
-            where tenant_id = p_tenant and source_domain = f.domain and stream_id = f.stream
-              and version > f.previous and version > 0
-            order by version limit 1
-          ) then 'STREAM_VERSION_CONFLICT'
-        end) as verdict
-      from unnest(p_facts, p_digests, p_domains, p_streams, p_types, p_previous, p_versions)
-        f (id, digest, domain, stream, type, previous, version)
-      offset 0
-    ) judged
+    from judged
   ) placed;
   if v_end is null or p_stop_at_conflict and strpos(v_answers, '_CONFLICT') > 0 then
     return v_answers;

@@ -6,7 +6,7 @@
 create or replace function factline.lookup(p_tenant text, p_consumer text, p_facts text[], p_max_bytes int)
 returns text
 language plpgsql stable
-set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set jit = off set plan_cache_mode = force_generic_plan
+set enable_seqscan = off set enable_sort = off set plan_cache_mode = force_generic_plan
 as $$
 declare
   v_domain text;
@@ -37,12 +37,12 @@ begin
             (select version from factline.platform_fact p
               where p.tenant_id = p_tenant and p.source_domain = v_domain and p.stream_id = stored.stream_id
                 and p.version between stored.previous_version and stored.previous_version and p.version > 0
-                and exists (select from factline.scope_covering(p_consumer, p.fact_type, p.revision) offset 0)
+                and exists (select from factline.scope_covering(p_consumer, p.fact_type, p.revision))
               order by p.version limit 1),
             factline.visible_before(p_tenant, p_consumer, v_domain, stream_id, previous_version)) end as after
         from factline.platform_fact stored
         where tenant_id = p_tenant and fact_id = asked.id and source_domain = v_domain
-          and (v_all or exists (select from factline.scope_covering(p_consumer, fact_type, revision) offset 0))
+          and (v_all or exists (select from factline.scope_covering(p_consumer, fact_type, revision)))
         offset 0
       ) f on true;
     if (v_share < any (v_sizes)) is not true then

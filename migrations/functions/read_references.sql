@@ -14,7 +14,7 @@ begin
     from (
       select fact_id, digest, stream_id, position from factline.platform_fact
       where tenant_id = p_tenant and position > p_from and position <= p_through and position > 0 and source_domain = v_domain
-        and (v_all or exists (select from factline.scope_covering(p_consumer, fact_type, revision) offset 0))
+        and (v_all or exists (select from factline.scope_covering(p_consumer, fact_type, revision)))
       order by position
     ) page);
 end $$;

@@ -19,7 +19,7 @@ begin
         lateral (
           select fact_id, digest, version from factline.platform_fact
           where tenant_id = p_tenant and source_domain = v_domain and stream_id = s.stream and version > s.version and version > 0
-            and (v_all or exists (select from factline.scope_covering(p_consumer, fact_type, revision) offset 0))
+            and (v_all or exists (select from factline.scope_covering(p_consumer, fact_type, revision)))
           order by version limit p_limit
         ) f
       where s.domain = v_domain limit p_total

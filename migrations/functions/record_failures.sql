@@ -2,7 +2,6 @@
 create or replace function factline.record_failures(p_tenant text, p_consumer text, p_failures json, p_max_rejections int)
 returns text
 language plpgsql
-set enable_seqscan = off
 as $$
 declare
   f record;

@@ -3,7 +3,7 @@
 create or replace function factline.record_streams(p_tenant text, p_consumer text, p_streams json, p_limit int)
 returns text
 language plpgsql
-set enable_seqscan = off set enable_sort = off set plan_cache_mode = force_generic_plan
+set enable_sort = off set plan_cache_mode = force_generic_plan
 as $$
 declare
   s record;

@@ -22,10 +22,9 @@ as $$
           select greatest(f.received_at, c.registered_at) from factline.platform_fact f
           where f.tenant_id = s.tenant_id and f.position > mark and f.position <= s.head and f.position > 0
             and f.source_domain = c.source_domain
-            and exists (select from factline.scope_covering(s.consumer_id, f.fact_type, f.revision) offset 0)
+            and exists (select from factline.scope_covering(s.consumer_id, f.fact_type, f.revision))
           order by f.position limit 1)
         from unnest(array[greatest(s.dispatched, s.confirmed), s.confirmed]) mark) as since
-      offset 0
     ) waits
 $$;
 

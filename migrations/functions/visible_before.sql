@@ -2,7 +2,6 @@
 create or replace function factline.visible_before(p_tenant text, p_consumer text, p_domain text, p_stream text, p_version bigint)
 returns bigint
 language plpgsql stable
-set enable_seqscan = off set enable_sort = off
 as $$
 declare
   f record;

@@ -40,15 +40,12 @@ export function blockedStreams(
   limit: number,
   [afterConsumer = "", afterDomain = "", afterStream = ""]: readonly string[] = [],
 ): Promise<Standing[]> {
-  // Without the offset, the ORDER BY would tempt the planner to walk the primary key through every healthy stream.
   return standings(
     scope,
     sql`
-      select * from (
-        select * from factline.platform_client_fact_watermark where tenant_id = ${scope.tenantId} and repair_at is not null
-          ${and(consumerId, (consumer) => sql`consumer_id = ${consumer}`)} offset 0
-      ) blocked
-      where (consumer_id, source_domain, stream_id) > (${afterConsumer}, ${afterDomain}, ${afterStream})
+      select * from factline.platform_client_fact_watermark
+      where tenant_id = ${scope.tenantId} and repair_at is not null ${and(consumerId, (consumer) => sql`consumer_id = ${consumer}`)}
+        and (consumer_id, source_domain, stream_id) > (${afterConsumer}, ${afterDomain}, ${afterStream})
       order by consumer_id, source_domain, stream_id limit ${limit}::int`,
   );
 }
@@ -60,7 +57,7 @@ export function standingsIn(scope: TenantScope, stream: StreamKey, consumers: re
       select found.* from unnest(${list(consumers)}) consumer,
         lateral (
           select * from factline.platform_client_fact_watermark
-          where tenant_id = ${scope.tenantId} and consumer_id = consumer and ${inStream(stream)} offset 0
+          where tenant_id = ${scope.tenantId} and consumer_id = consumer and ${inStream(stream)}
         ) found`,
   );
 }

@@ -44,7 +44,6 @@ export function heldFacts(
           union all
           select digest, case when skipped then 'skipped' else 'applied' end, ${timeOf(sql`processed_at`)}, null, null, null
           from factline.platform_client_fact_processed where ${key}
-          offset 0
         ) found`,
   );
 }
