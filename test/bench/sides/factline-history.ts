@@ -62,12 +62,12 @@ async function inBulk({ admin }: Database, load: () => Promise<unknown>): Promis
     "('factline.platform_client_fact_outbox', 'factline.platform_fact', 'factline.platform_client_fact_processed')";
   const { rows: indexes } = await admin.query(`
     select
-      case when indisprimary then format('alter table %s drop constraint %s', indrelid::regclass, indexrelid::regclass)
+      case when indisprimary then format('alter table %s drop constraint %I', indrelid::regclass, relname)
         else format('drop index %s', indexrelid::regclass) end as drop,
       pg_get_indexdef(indexrelid) as create,
-      case when indisprimary then format('alter table %s add primary key using index %s', indrelid::regclass, indexrelid::regclass)
+      case when indisprimary then format('alter table %s add primary key using index %I', indrelid::regclass, relname)
         else '' end as attach
-    from pg_index where indrelid::regclass::text in ${tables}`);
+    from pg_index join pg_class on oid = indexrelid where indrelid::regclass::text in ${tables}`);
   for (const index of indexes) await admin.query(index.drop);
   await admin.query(`update pg_class set relpersistence = 'u' where oid::regclass::text in ${tables}`);
   await load();
