@@ -19,20 +19,32 @@ function inGroups(hints: Iterable<Hint>): Hint[][] {
   return groups;
 }
 
+function needed(hint: Hint, why: string): void {
+  if (spare.delete(hint)) console.log(`needed  ${nameOf(hint)}  (${why})`);
+}
+
+async function judge(group: Hint[], cluster: TestCluster): Promise<void> {
+  try {
+    for await (const faults of faultsWithout(group, cluster)) {
+      for (const hint of group) {
+        const fault = faults.find((each) => explains(hint, each));
+        if (fault) needed(hint, `${fault.call}: ${fault.problem}`);
+      }
+      if (!group.some((hint) => spare.has(hint))) break;
+    }
+  } catch (error) {
+    // A call that fails does not say which hint it missed.
+    if (group.length === 1) return needed(group[0], String(error));
+    for (const hint of group) await judge([hint], cluster);
+  }
+}
+
 async function judgeOn(cluster: TestCluster): Promise<void> {
   console.log(`${spare.size} hints to judge with ${cluster.bin}`);
   for await (const [fault] of faultsWithout([], cluster)) {
     if (fault) throw new Error(`The plan tests fail with every hint in place: ${fault.call} ${fault.problem}.`);
   }
-  for (const group of inGroups(spare)) {
-    for await (const faults of faultsWithout(group, cluster)) {
-      for (const hint of group) {
-        const fault = faults.find((each) => explains(hint, each));
-        if (fault && spare.delete(hint)) console.log(`needed  ${nameOf(hint)}  (${fault.call}: ${fault.problem})`);
-      }
-      if (!group.some((hint) => spare.has(hint))) break;
-    }
-  }
+  for (const group of inGroups(spare)) await judge(group, cluster);
 }
 
 for (const bin of [undefined, ...positionals]) {
