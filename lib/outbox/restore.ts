@@ -127,6 +127,7 @@ const VERSIONS = String.raw`,"previousVersion":\d+((?:,"\w+":"(?:[^"\\]|\\.)*"){
 /**
  * Moves a stream's facts beyond the version `from` so that they follow `to`, and makes them due. Gives how many. The ledger
  * has taken none of them, so their digests may change. If it has taken one, they would lose their order, and none moves.
+ * A version rises no further than it must, or an owner that chooses its own would find the head beyond its next one.
  */
 export function renumber(scope: TenantScope, stream: StreamKey, from: number, to: number): Promise<number> {
   const within = sql`tenant_id = ${scope.tenantId} and ${inStream(stream)}`;
@@ -136,19 +137,22 @@ export function renumber(scope: TenantScope, stream: StreamKey, from: number, to
     const [moved] = await run<{ facts: number }>(
       tx,
       sql`
-        with placed as (
-          select fact_id, submission, version - previous_version as span,
-            ${to}::bigint + (sum(version - previous_version) over (order by version))::bigint as next
+        with waiting as (
+          select fact_id, submission, version, row_number() over (order by version) as place
           from factline.platform_client_fact_outbox
           where ${later} and exported_at is null
             and not exists (select from factline.platform_client_fact_outbox where ${later} and exported_at is not null and submission is not null)
+        ), placed as (
+          select fact_id, submission, place + greatest(${to}::bigint, max(version - place) over (order by place)) as next from waiting
+        ), chained as (
+          select *, coalesce(lag(next) over (order by next), ${to}::bigint) as previous from placed
         ), rewritten as (
-          select fact_id, span, next,
-            regexp_replace(submission, ${VERSIONS}, ',"previousVersion":' || (next - span) || chr(92) || '1' || next || '}') as text
-          from placed
+          select fact_id, previous, next,
+            regexp_replace(submission, ${VERSIONS}, ',"previousVersion":' || previous || chr(92) || '1' || next || '}') as text
+          from chained
         ), moved as (
           update factline.platform_client_fact_outbox o
-          set version = next, previous_version = next - span, submission = text,
+          set version = next, previous_version = previous, submission = text,
             digest = encode(sha256(convert_to(text, 'UTF8')), 'hex'),
             dead_lettered_at = null, last_error_code = null, next_attempt_at = least(created_at, now())
           from rewritten where o.tenant_id = ${scope.tenantId} and o.fact_id = rewritten.fact_id

@@ -123,3 +123,18 @@ test("voiding the fact in conflict lets those behind it go on at once", async ()
   await world.flow(["d"]);
   expect(await world.applied()).toEqual(["a", "old 2", "old 3", "c", "d"]);
 });
+
+test("renumbering moves a version no further than it must, so the owner's own numbering goes on", async () => {
+  const world = await threeParts();
+  await world.flow(["a"]);
+  const restore = await backUp(world.owner);
+  await world.flow([{ factId: "old", version: 1000 }]);
+  await restore();
+  await world.flow(["b", { factId: "c", version: 1010 }, "d"]);
+  expect(await world.reconcile()).toMatchObject({ renumbered: 3 });
+  await world.flow([{ factId: "e", version: 1020 }]);
+  const reader = world.hub.ledger.reader("acme", "balances");
+  const facts = await Promise.all(["b", "c", "d", "e"].map((factId) => reader.lookup(factId)));
+  expect(facts.map((fact) => fact!.version)).toEqual([1001, 1010, 1011, 1020]);
+  expect(await world.applied()).toEqual(["a", "old", "b", "c", "d", "e"]);
+});
