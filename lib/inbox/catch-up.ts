@@ -33,22 +33,22 @@ async function notHeld(context: InboxContext, references: readonly FactReference
 /** Reads the log from the last confirmed position to its present head, handles what never arrived, and confirms. */
 export async function catchUp(context: InboxContext, options: DeliveryOptions): Promise<void> {
   const reader = readerOf(context, "Catching up");
-  const own = await readConfirmation(context);
-  let confirmed = own.position;
   // The head as first seen, or a busy tenant would keep this going for ever.
   let goal = Infinity;
   do {
-    const page = await reader.readLog(confirmed);
+    // For each page, as a restore of either database can come between two.
+    const own = await readConfirmation(context);
+    const page = await reader.readLog(own.position);
     const seenAt = Date.now();
-    if (goal === Infinity) await checkForRestore(context, own, page.head);
+    await checkForRestore(context, own, page.head);
     goal = Math.min(goal, page.head);
     await deliver(context, await notHeld(context, page.references), options);
     const last = page.references.at(-1);
-    if (page.through !== confirmed)
-      await moveConfirmation(context, confirmed, page.through, last && writeLastFact(last, seenAt));
+    const lastFact = last && writeLastFact(last, seenAt);
+    if (page.through !== own.position && !(await moveConfirmation(context, own, page.through, lastFact))) continue;
     await reader.confirm(page);
-    confirmed = page.through;
-  } while (confirmed < goal && !options.signal?.aborted);
+    if (page.through >= goal) return;
+  } while (!options.signal?.aborted);
 }
 
 export async function progressOf(context: InboxContext): Promise<InboxProgress> {

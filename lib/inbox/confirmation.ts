@@ -10,34 +10,50 @@ export interface Confirmation {
   lastFact: string | null;
   /** Set once the ledger is found to have lost facts that it had at this time, in milliseconds. Reconciling clears it. */
   restoredAfter: number | null;
+  /** Names the copy of the database that this was read from. A restore changes it, and so does a restart. */
+  copy: string;
 }
+
+/** A restore starts another server, or makes another database, or fills the table anew. */
+const COPY = sql`concat_ws(' ', extract(epoch from pg_postmaster_start_time()),
+  (select oid from pg_database where datname = current_database()),
+  pg_relation_filenode('factline.platform_client_fact_confirmation'))`;
 
 export async function readConfirmation(inbox: InboxScope): Promise<Confirmation> {
   const [row] = await runAlone<Confirmation>(
     inbox,
-    sql`select position::float8, last_fact as "lastFact", extract(epoch from restored_after)::float8 * 1000 as "restoredAfter"
-        from factline.platform_client_fact_confirmation where ${inInbox(inbox)}`,
+    sql`
+      select coalesce(position, 0)::float8 as position, last_fact as "lastFact",
+        extract(epoch from restored_after)::float8 * 1000 as "restoredAfter", copy
+      from (select ${COPY} as copy) here left join factline.platform_client_fact_confirmation on ${inInbox(inbox)}`,
   );
-  return row ?? { position: 0, lastFact: null, restoredAfter: null };
+  return row!;
 }
 
-/** It moves down only from where the caller found it: after a restore of the ledger, the old number means nothing. */
+/**
+ * Moves it from where the caller found it, and gives whether it was still there. What the caller has checked since then
+ * says nothing of another copy of the database.
+ */
 export async function moveConfirmation(
   inbox: InboxScope,
-  from: number,
+  found: Confirmation,
   to: number,
   lastFact: string | undefined,
-): Promise<void> {
-  await runAlone(
+): Promise<boolean> {
+  const moved = await runAlone(
     inbox,
     sql`
       insert into factline.platform_client_fact_confirmation as c (tenant_id, consumer_id, position, last_fact)
-      values (${inbox.tenantId}, ${inbox.consumerId}, ${to}::bigint, ${lastFact})
-      on conflict (tenant_id, consumer_id) do update 
+      select ${inbox.tenantId}, ${inbox.consumerId}, ${to}::bigint, ${lastFact}
+      where ${COPY} = ${found.copy}
+        and (${found.position}::bigint = 0 or exists (select from factline.platform_client_fact_confirmation where ${inInbox(inbox)}))
+      on conflict (tenant_id, consumer_id) do update
       set position = excluded.position,
         last_fact = coalesce(excluded.last_fact, case when c.position < excluded.position then c.last_fact end)
-      where c.position = ${from}::bigint or c.position < excluded.position`,
+      where c.position = ${found.position}::bigint
+      returning 1 as one`,
   );
+  return moved.length > 0;
 }
 
 /** Leaves the row that `status`, the alarm and `reconcile` find. */

@@ -125,3 +125,30 @@ test("an append in a transaction that the handler opens beside its own is not ta
   await world.order(["2"]);
   expect(world.charged).toEqual(["call 1", "call 2", "call 3"]);
 });
+
+test.for([2, 3].flatMap((turn) => [[turn, true] as const, [turn, false] as const]))(
+  "a catch-up confirms nothing that a restore takes away before its transaction %i, confirmed since the copy: %s",
+  async ([turn, confirmed]) => {
+    const world = await threeParts();
+    await world.flow(["a"]);
+    const restore = await backUp(world.consumer);
+    async function receive(facts) {
+      await world.append(facts);
+      await world.relay();
+      await world.inbox.handleBatch((await world.hub.dispatch()).balances);
+    }
+    await receive([{ factId: "b", streamId: "t" }]);
+    if (confirmed) await world.inbox.catchUp();
+    await receive([{ factId: "c", streamId: "u" }]);
+
+    let turns = 0;
+    async function tenant(tenantId, work) {
+      if (++turns === turn) await restore();
+      return world.consumer.tenant(tenantId, work);
+    }
+    await world.inboxWith({ tenant }).catchUp();
+    expect(turns).toBeGreaterThanOrEqual(turn);
+    expect((await world.applied()).sort()).toEqual(["a", "b", "c"]);
+    expect(await world.verdicts()).toEqual(ALL_WELL);
+  },
+);
