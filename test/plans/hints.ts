@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import ts from "typescript";
-import { changeUrl, withClient } from "../../lib/local/database-url.js";
 import { Sql } from "../../lib/postgres/sql.js";
 import type { TestCluster } from "../support/global-setup.js";
+import { administer, inOwnDatabase } from "./cluster.js";
 import type { Fault } from "./meter.js";
 import { faultsIn, STATES } from "./states.js";
 
@@ -121,11 +121,8 @@ export function explains(hint: Hint, { routines, statement, problem }: Fault): b
   return spilt || routines.includes(routineOf(hint));
 }
 
-let databases = 0;
-
 /** Gives the faults of one state after another. */
 export async function* faultsWithout(hints: Hint[], cluster: TestCluster): AsyncGenerator<Fault[]> {
-  const administer = (url: string, statement: string) => withClient(url, (client) => client.query(statement));
   const prototype: any = Sql.prototype;
   const { toStatement } = prototype;
   prototype.toStatement = function (values) {
@@ -139,15 +136,13 @@ export async function* faultsWithout(hints: Hint[], cluster: TestCluster): Async
   };
   try {
     for (const [name, state] of Object.entries(STATES)) {
-      const database = `hints_${databases++}`;
-      const superuserUrl = changeUrl(cluster.superuserUrl, { database });
-      await administer(cluster.superuserUrl, `create database ${database} template ${cluster.template}`);
-      for (const hint of hints.filter(({ kind }) => kind !== "library")) {
-        const drop = hint.kind === "index" ? `drop index factline.${/index (\w+)/.exec(hint.source)![1]};` : "";
-        await administer(superuserUrl, drop + without(hint));
-      }
-      const faults = await faultsIn(state, { superuserUrl, directUrl: changeUrl(superuserUrl, cluster.runtime) });
-      await administer(cluster.superuserUrl, `drop database ${database} with (force)`);
+      const faults = await inOwnDatabase(cluster, async (urls) => {
+        for (const hint of hints.filter(({ kind }) => kind !== "library")) {
+          const drop = hint.kind === "index" ? `drop index factline.${/index (\w+)/.exec(hint.source)![1]};` : "";
+          await administer(urls.superuserUrl, drop + without(hint));
+        }
+        return faultsIn(state, urls);
+      });
       yield faults.map((fault) => ({ ...fault, call: `${name}: ${fault.call}` }));
     }
   } finally {

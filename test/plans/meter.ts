@@ -35,7 +35,7 @@ export const SWITCH = `
 
 const JIT_ABOVE_COST = 100_000;
 const ENTRIES_PER_PAGE = 50;
-/** A batch leaves old versions of its rows. How long a scan still visits them depends on other tests' transactions. */
+/** A batch leaves old versions of its rows, which the next scan still visits. */
 const PAGES_OF_DEAD_ROWS = 20;
 /** Every fact passes through these indexes. Unlike an index scan, a bitmap scan marks no entry as dead, so it would read them all again until the next vacuum. */
 const BITMAP_OF_A_QUEUE = /Bitmap Index Scan \w+_(outbox_due|unsent|unconfirmed|blocked|attempt_pkey) \([1-9]/;

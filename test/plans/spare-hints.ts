@@ -2,7 +2,8 @@
 //
 //   npm run hints -- [--only <pattern of file and hint>] [<folder of another Postgres's programs> ...]
 import { parseArgs } from "node:util";
-import setUp, { type TestCluster } from "../support/global-setup.js";
+import type { TestCluster } from "../support/global-setup.js";
+import { ownCluster } from "./cluster.js";
 import { allHints, explains, faultsWithout, type Hint, independent } from "./hints.js";
 
 const { values, positionals } = parseArgs({ options: { only: { type: "string" } }, allowPositionals: true });
@@ -50,8 +51,7 @@ async function judgeOn(cluster: TestCluster): Promise<void> {
 for (const bin of [undefined, ...positionals]) {
   if (spare.size === 0) break;
   if (bin) process.env.FACTLINE_PG_BIN = bin;
-  let cluster!: TestCluster;
-  const stop = await setUp({ provide: (_key, value) => (cluster = value) } as any);
+  const { cluster, stop } = await ownCluster();
   await judgeOn(cluster).finally(stop);
 }
 for (const hint of spare) console.log(`SPARE   ${nameOf(hint)}`);
